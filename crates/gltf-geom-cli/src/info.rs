@@ -1,0 +1,250 @@
+//! `gltf-geom info`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use gltf_geom::Printable;
+use gltf_geom::summary::{AccessorSummary, PrimitiveSummary, Summary};
+use serde::Serialize;
+
+use crate::failure::{Failure, InFile, Outcome};
+use crate::input::Reading;
+use crate::table::{self, bytes, counted, grouped, titled};
+
+/// List the meshes, formats, sizes, scenes and animations of models, from their JSON alone
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gltf-geom info model.glb
+  gltf-geom info *.glb --json")]
+pub struct Info {
+    /// The .gltf or .glb files
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+
+    /// List only this mesh
+    #[arg(short, long, value_name = "N", conflicts_with = "json")]
+    mesh: Option<usize>,
+
+    /// Print one JSON object for each file, a line each
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    file: String,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+impl Info {
+    pub fn run(&self, reading: &Reading) -> Outcome {
+        let (mut out, mut outcome, mut is_first) = (table::stdout(), Ok(()), true);
+        for file in &self.files {
+            match self.report(reading, file) {
+                Ok(report) if self.json => {
+                    serde_json::to_writer(&mut out, &report)?;
+                    writeln!(out)?;
+                }
+                Ok(report) => {
+                    out.write_all(if std::mem::take(&mut is_first) {
+                        b""
+                    } else {
+                        b"\n"
+                    })?;
+                    self.print(&mut out, &report)?;
+                }
+                Err(failure) if self.files.len() == 1 => return Err(failure),
+                // One bad file does not keep the others from being listed.
+                Err(failure) => {
+                    failure.report();
+                    outcome = Err(Failure::Reported);
+                }
+            }
+            out.flush()?;
+        }
+        outcome
+    }
+
+    fn report(&self, reading: &Reading, file: &Path) -> Outcome<Report> {
+        let asset = reading.open(file)?;
+        if let Some(mesh) = self.mesh {
+            asset.primitive(mesh, 0).in_file(file)?;
+        }
+        Ok(Report {
+            file: file.display().to_string(),
+            summary: asset.summary().in_file(file)?,
+        })
+    }
+
+    fn print(&self, out: &mut impl Write, report: &Report) -> io::Result<()> {
+        let summary = &report.summary;
+        writeln!(out, "{}", Printable(&report.file))?;
+        table::columns(out, "  ", "<<", &overview(report))?;
+
+        for (index, mesh) in summary
+            .meshes
+            .iter()
+            .enumerate()
+            .filter(|(n, _)| self.mesh.is_none_or(|only| only == *n))
+        {
+            writeln!(out, "\n{}", titled("mesh", index, mesh.name.as_deref()))?;
+            for (index, primitive) in mesh.primitives.iter().enumerate() {
+                print_primitive(out, index, primitive)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn overview(Report { summary, .. }: &Report) -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    let mut row = |label: &str, text: String| rows.push(vec![label.to_owned(), text]);
+    row(
+        "format",
+        format!(
+            "{} {}, {}",
+            summary.container,
+            summary.version,
+            bytes(summary.size)
+        ),
+    );
+    if let Some(generator) = &summary.generator {
+        row("generator", generator.clone());
+    }
+    let required: std::collections::BTreeSet<_> = summary.extensions_required.iter().collect();
+    for name in &required {
+        row("extension", format!("{name} (required)"));
+    }
+    for name in summary
+        .extensions_used
+        .iter()
+        .filter(|name| !required.contains(name))
+    {
+        row("extension", name.clone());
+    }
+    if let Some(refusal) = &summary.refusal {
+        row("unreadable", refusal.clone());
+    }
+    for (index, buffer) in summary.buffers.iter().enumerate() {
+        row(
+            &format!("buffer {index}"),
+            format!("{}, {}", buffer.source, bytes(buffer.size.unwrap_or(0))),
+        );
+    }
+    for (index, scene) in summary.scenes.iter().enumerate() {
+        let roots = counted(scene.roots as u64, "root node", "root nodes");
+        let default = if scene.default { ", the default" } else { "" };
+        row(
+            &format!("scene {index}"),
+            format!("{}{roots}{default}", named(&scene.name)),
+        );
+    }
+    for (index, animation) in summary.animations.iter().enumerate() {
+        let channels = counted(animation.channels as u64, "channel", "channels");
+        let duration = animation
+            .duration
+            .map_or(String::new(), |seconds| format!(", {} s", seconds as f32));
+        row(
+            &format!("animation {index}"),
+            format!("{}{channels}{duration}", named(&animation.name)),
+        );
+    }
+    row("geometry", totals(summary));
+    rows
+}
+
+fn named(name: &Option<String>) -> String {
+    name.as_ref()
+        .map_or(String::new(), |name| format!("\"{name}\", "))
+}
+
+const ITEMS: [(&str, &str); 3] = [
+    ("point", "points"),
+    ("line", "lines"),
+    ("triangle", "triangles"),
+];
+
+fn totals(summary: &Summary) -> String {
+    let primitives = || summary.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let mut parts = vec![
+        counted(summary.meshes.len() as u64, "mesh", "meshes"),
+        counted(primitives().count() as u64, "primitive", "primitives"),
+        counted(
+            primitives()
+                .map(|primitive| primitive.vertices)
+                .fold(0, u64::saturating_add),
+            "vertex",
+            "vertices",
+        ),
+    ];
+    for (corners, (one, many)) in (1..4).zip(ITEMS).rev() {
+        let of_kind = primitives()
+            .filter(|primitive| primitive.mode.is_some_and(|mode| mode.corners() == corners));
+        let total = of_kind
+            .map(|primitive| primitive.items)
+            .fold(0, u64::saturating_add);
+        parts.extend((total > 0).then(|| counted(total, one, many)));
+    }
+    parts.join(", ")
+}
+
+fn print_primitive(
+    out: &mut impl Write,
+    index: usize,
+    primitive: &PrimitiveSummary,
+) -> io::Result<()> {
+    let mut parts = vec![counted(primitive.vertices, "vertex", "vertices")];
+    parts.push(primitive.mode.map_or("unknown mode".to_owned(), |mode| {
+        let (one, many) = ITEMS[mode.corners() - 1];
+        match mode.to_string() {
+            list if list == many => counted(primitive.items, one, many),
+            joined => format!("{} in a {joined}", counted(primitive.items, one, many)),
+        }
+    }));
+    parts.extend(
+        primitive
+            .material
+            .map(|material| format!("material {material}")),
+    );
+    writeln!(out, "  primitive {index}: {}", parts.join(", "))?;
+
+    let mut rows: Vec<_> = primitive
+        .attributes
+        .iter()
+        .chain(&primitive.indices)
+        .map(|entry| row("", entry))
+        .collect();
+    for (index, target) in primitive.targets.iter().enumerate() {
+        rows.extend(
+            target
+                .iter()
+                .map(|entry| row(&format!("target {index} "), entry)),
+        );
+    }
+    table::columns(out, "    ", "<<>><<", &rows)
+}
+
+fn row(prefix: &str, entry: &AccessorSummary) -> Vec<String> {
+    let notes = [
+        entry.stride.map(|stride| format!("stride {stride}")),
+        entry
+            .sparse
+            .map(|count| format!("sparse ({} replaced)", grouped(count))),
+        entry.compression.clone(),
+        entry.error.as_ref().map(|error| format!("error: {error}")),
+    ];
+    vec![
+        format!("{prefix}{}", entry.name),
+        entry
+            .format
+            .map_or("?".to_owned(), |format| format.to_string()),
+        grouped(entry.count),
+        bytes(entry.size),
+        entry
+            .accessor
+            .map_or(String::new(), |index| format!("accessor {index}")),
+        notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
+    ]
+}

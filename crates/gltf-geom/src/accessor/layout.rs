@@ -1,0 +1,424 @@
+//! Accessor -> view -> buffer, resolved and bounds-checked once.
+//!
+//! A [`Layout`] can be made only here, so everything above may trust that its bytes exist.
+
+use std::ops::Range;
+
+use crate::document::{self, Draco, Int};
+use crate::element::{ComponentType, ElementType, Format};
+use crate::error::{Error, ErrorKind, Result};
+use crate::source::{Place, Source};
+
+/// Where an accessor's elements are, and how they are stored.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    /// `None` for Draco faces that no accessor describes.
+    accessor: Option<u32>,
+    format: Format,
+    /// How many of the accessor's elements come before this layout's first.
+    first: usize,
+    count: usize,
+    /// `None` if the elements are zeros.
+    base: Option<Run>,
+    sparse: Option<Box<Sparse>>,
+}
+
+/// The position of the first element, and the distance to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Run {
+    pub place: Place,
+    pub offset: u64,
+    pub stride: usize,
+}
+
+/// The elements that replace some of the base's (§3.6.2.3).
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Sparse {
+    pub indices: Layout,
+    pub values: Layout,
+    /// The count of the whole accessor, which the indices must stay below.
+    pub bound: usize,
+}
+
+/// What a primitive's Draco stream is asked for.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum DracoList<'a> {
+    Faces,
+    Attribute(&'a str),
+}
+
+impl Layout {
+    /// The layout of an accessor that is named by its index alone.
+    pub fn of(source: &Source<'_>, index: usize) -> Result<Self> {
+        let Some((m, p)) = source.draco_feeding(index) else {
+            return Self::plain(source, index);
+        };
+        let primitive = &source.document.meshes[m].primitives[p];
+        let is_it = |accessor: Int| accessor.position() == Some(index);
+        let is_mapped = |name| {
+            primitive
+                .draco()
+                .is_some_and(|draco| draco.attributes.get(name).is_some())
+        };
+        let name = primitive
+            .attributes
+            .iter()
+            .find(|&(name, accessor)| is_it(accessor) && is_mapped(name));
+        let list = name.map_or(DracoList::Faces, |(name, _)| DracoList::Attribute(name));
+        let layout = Self::in_primitive(source, primitive, list, Some(index));
+        match layout.map_err(|error| error.at(format_args!("/meshes/{m}/primitives/{p}")))? {
+            Some(layout) => Ok(layout),
+            None => Self::plain(source, index),
+        }
+    }
+
+    /// The layout of a primitive's attribute or indices, which its Draco stream may supply.
+    #[inline]
+    pub fn in_primitive(
+        source: &Source<'_>,
+        primitive: &document::Primitive,
+        list: DracoList<'_>,
+        accessor: Option<usize>,
+    ) -> Result<Option<Self>> {
+        if let Some(draco) = primitive.draco()
+            && let Some(layout) = Self::in_draco(source, draco, list, accessor)?
+        {
+            return Ok(Some(layout));
+        }
+        accessor.map(|index| Self::plain(source, index)).transpose()
+    }
+
+    /// The layout of an accessor that no Draco stream supplies.
+    #[inline]
+    pub fn plain(source: &Source<'_>, index: usize) -> Result<Self> {
+        source.require_readable()?;
+        let json = &source.document.accessors[index];
+        let resolve = || {
+            let (format, count) = (
+                json.format()?,
+                crate::memory::size(json.count.required("count")?)?,
+            );
+            let mut layout = Self::zeros(Some(index), format, count);
+            if json.buffer_view.is_present() {
+                layout.place_in_view(source, json.buffer_view, json.byte_offset, true)?;
+            }
+            layout.with_sparse(source, json)
+        };
+        resolve().map_err(|error| error.at(format_args!("/accessors/{index}")))
+    }
+
+    fn zeros(accessor: Option<usize>, format: Format, count: usize) -> Self {
+        let accessor = accessor.map(|index| index as u32);
+        Self {
+            accessor,
+            format,
+            first: 0,
+            count,
+            base: None,
+            sparse: None,
+        }
+    }
+
+    #[inline]
+    fn place_in_view(
+        &mut self,
+        source: &Source<'_>,
+        view: Int,
+        offset: Int,
+        may_stride: bool,
+    ) -> Result<()> {
+        let index = view.required_reference(
+            "bufferView",
+            "bufferViews",
+            source.document.buffer_views.len(),
+        )?;
+        let (view, start) = (
+            source.view(index)?,
+            offset.optional("byteOffset")?.unwrap_or(0),
+        );
+        let size = self.format.size() as u64;
+        let stride = view.stride.filter(|_| may_stride).unwrap_or(size);
+        if stride < size {
+            let expected = format!(
+                "at least {size}, the size of a {} in {}",
+                self.format,
+                self.pointer()
+            );
+            return Err(Error::invalid(stride, expected)
+                .at(format_args!("/bufferViews/{index}/byteStride")));
+        }
+
+        // The last element needs only its own bytes, not a whole stride.
+        let extent = |last| last as u128 * u128::from(stride) + self.format.reach() as u128;
+        let end = u128::from(start) + self.count.checked_sub(1).map_or(0, extent);
+        if end > view.length.into() {
+            let container = format!("/bufferViews/{index}");
+            return Err(ErrorKind::OutOfBounds {
+                start,
+                end,
+                container,
+                length: view.length,
+            }
+            .into());
+        }
+        // A stride that never separates two elements may be of any size, so it is not kept.
+        let stride = crate::memory::size(if self.count > 1 {
+            stride
+        } else {
+            stride.min(256)
+        })?;
+        self.base = Some(Run {
+            place: view.place,
+            offset: view.offset + start,
+            stride,
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn with_sparse(mut self, source: &Source<'_>, json: &document::Accessor) -> Result<Self> {
+        if let Some(sparse) = &json.sparse {
+            let sparse = self
+                .resolve_sparse(source, sparse)
+                .map_err(|error| error.inside("sparse"))?;
+            self.sparse = sparse.map(Box::new);
+        }
+        Ok(self)
+    }
+
+    fn resolve_sparse(
+        &self,
+        source: &Source<'_>,
+        json: &document::Sparse,
+    ) -> Result<Option<Sparse>> {
+        let count = crate::memory::size(json.count.required("count")?)?;
+        if count == 0 {
+            return Ok(None);
+        }
+        let list = |property, json: &Option<document::SparseList>, format: Option<Format>| {
+            let json = json.as_ref().ok_or(ErrorKind::Missing { property })?;
+            let resolve = || {
+                let index_format = || {
+                    document::component_type(json.component_type)
+                        .map(|c| Format::new(ElementType::Scalar, c))
+                };
+                let mut list = Self::zeros(
+                    self.accessor(),
+                    format.map_or_else(index_format, Ok)?,
+                    count,
+                );
+                // Both lists are packed, whatever stride their view may have.
+                list.place_in_view(source, json.buffer_view, json.byte_offset, false)?;
+                Ok(list)
+            };
+            resolve().map_err(|error: Error| error.inside(property))
+        };
+        let indices = list("indices", &json.indices, None)?;
+        let values = list("values", &json.values, Some(self.format))?;
+        Ok(Some(Sparse {
+            indices,
+            values,
+            bound: self.count,
+        }))
+    }
+
+    /// `None` if the stream does not supply this list, or cannot be decoded and has a fallback.
+    fn in_draco(
+        source: &Source<'_>,
+        draco: &Draco,
+        wanted: DracoList<'_>,
+        accessor: Option<usize>,
+    ) -> Result<Option<Self>> {
+        source.require_readable()?;
+        let json = accessor.map(|index| &source.document.accessors[index]);
+        let in_map = |error: Error, name| {
+            error
+                .inside(name)
+                .inside("attributes")
+                .inside(document::DRACO)
+                .inside("extensions")
+        };
+        let id = match wanted {
+            DracoList::Faces => None,
+            DracoList::Attribute(name) => match draco.attributes.get(name) {
+                Some(id) => Some(
+                    id.get()
+                        .ok_or_else(|| in_map(Error::invalid("not an id", "0 or more"), name))?,
+                ),
+                None => return Ok(None),
+            },
+        };
+        if !cfg!(feature = "draco") && json.is_none_or(|json| json.buffer_view.is_present()) {
+            return Ok(None);
+        }
+
+        let view = source.draco_view(draco)?;
+        let lists = source.draco(view)?;
+        let found = lists
+            .iter()
+            .enumerate()
+            .find(|(_, list)| list.id.map(u64::from) == id);
+        let (number, list) = match (found, wanted) {
+            (Some(found), _) => found,
+            // A point cloud has no faces, and may have indices of the ordinary kind.
+            (None, DracoList::Faces) if json.is_none_or(|json| json.buffer_view.is_present()) => {
+                return Ok(None);
+            }
+            (None, DracoList::Faces) => {
+                return Err(Error::corrupt(
+                    "Draco",
+                    "the stream is a point cloud, with no indices",
+                )
+                .inside("indices"));
+            }
+            (None, DracoList::Attribute(name)) => {
+                let error = Error::invalid(
+                    id.unwrap_or(0),
+                    "the id of an attribute in the Draco stream",
+                );
+                return Err(in_map(error, name));
+            }
+        };
+
+        let resolve = || {
+            let format = match json.filter(|_| id.is_some()) {
+                Some(json) => draco_format(json.format()?, list)?,
+                None => Format::new(ElementType::Scalar, list.component),
+            };
+            // The decoder's count wins over the accessor's.
+            let mut layout = Self::zeros(accessor, format, list.count);
+            let place = Place::Draco {
+                view: view as u32,
+                list: number as u32,
+            };
+            layout.base = Some(Run {
+                place,
+                offset: 0,
+                stride: format.size(),
+            });
+            match json {
+                Some(json) => layout.with_sparse(source, json),
+                None => Ok(layout),
+            }
+        };
+        resolve()
+            .map(Some)
+            .map_err(|error| error.at(format_args!("/accessors/{}", accessor.unwrap_or(0))))
+    }
+
+    /// The same layout, cut down to some of its elements.
+    pub fn slice(&self, elements: Range<usize>) -> Self {
+        let elements = elements.start.min(self.count)..elements.end.min(self.count);
+        // An empty slice stays at the start, since there may be no bytes past the last element.
+        let skipped = if elements.is_empty() {
+            0
+        } else {
+            elements.start as u64
+        };
+        let base = self.base.map(|run| Run {
+            offset: run.offset + skipped * run.stride as u64,
+            ..run
+        });
+        Self {
+            first: self.first + elements.start,
+            count: elements.len(),
+            base,
+            ..self.clone()
+        }
+    }
+
+    /// The same layout, for values that can only be fractions: colours, weights and directions.
+    #[must_use]
+    pub fn as_fractions(mut self) -> Self {
+        if self.format.component.size() < 4 {
+            self.format.normalized = true;
+            if let Some(sparse) = &mut self.sparse {
+                sparse.values.format.normalized = true;
+            }
+        }
+        self
+    }
+
+    /// Fails unless the element type is one of these.
+    pub fn require(self, elements: &[ElementType]) -> Result<Self> {
+        if elements.contains(&self.format.element) {
+            return Ok(self);
+        }
+        let expected = elements
+            .iter()
+            .map(|element| element.name())
+            .collect::<Vec<_>>()
+            .join(" or ");
+        Err(Error::invalid(
+            format_args!("{} (a {})", self.pointer(), self.format.element),
+            expected,
+        ))
+    }
+
+    pub fn accessor(&self) -> Option<usize> {
+        self.accessor.map(|index| index as usize)
+    }
+
+    pub fn pointer(&self) -> String {
+        self.accessor
+            .map(|index| format!("/accessors/{index}"))
+            .unwrap_or_default()
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn first(&self) -> usize {
+        self.first
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn base(&self) -> Option<Run> {
+        self.base
+    }
+
+    pub fn sparse(&self) -> Option<&Sparse> {
+        self.sparse.as_deref()
+    }
+
+    /// Every place that a read touches.
+    pub fn places(&self) -> impl Iterator<Item = Place> + use<> {
+        let sparse = self.sparse().map_or([None; 2], |sparse| {
+            [sparse.indices.base, sparse.values.base]
+        });
+        [self.base, sparse[0], sparse[1]]
+            .into_iter()
+            .flatten()
+            .map(|run| run.place)
+    }
+}
+
+/// The format of a decoded Draco attribute. The accessor decides whether it is normalized.
+fn draco_format(declared: Format, list: &crate::codec::draco::List) -> Result<Format> {
+    let element = match declared.components() == list.components {
+        true => Some(declared.element),
+        false => ElementType::vector(list.components),
+    };
+    let normalized = match declared.component {
+        ComponentType::F32 => list.normalized,
+        _ => declared.normalized,
+    };
+    let format =
+        element.map(|element| Format::new(element, list.component).with_normalized(normalized));
+    // With two integer types, nothing says which divisor was meant.
+    let is_plain = |format: &Format| {
+        format.size() == list.components * list.component.size()
+            && !(format.normalized && declared.normalized && format.component != declared.component)
+    };
+    format.filter(is_plain).ok_or_else(|| {
+        let expected = format!(
+            "{} x {}, as in the Draco stream",
+            list.components, list.component
+        );
+        Error::invalid(format_args!("a {declared}"), expected)
+    })
+}

@@ -1,0 +1,212 @@
+//! [`Asset`], the front door. It only delegates.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use crate::accessor::Accessor;
+use crate::decode::{self, Geometry, Selection};
+use crate::error::{Error, Result};
+use crate::explain::{self, Explanation, Subject};
+use crate::memory::Threads;
+use crate::mesh::Primitive;
+use crate::source::{Model, Settings, Source};
+use crate::summary::Summary;
+
+/// A glTF or GLB model. Opening one reads its JSON; the rest is read when it is asked for.
+///
+/// ```
+/// # let path = "samples/torus.glb";
+/// let asset = gltf_geom::Asset::open(path)?;
+/// for primitive in asset.primitives() {
+///     let positions = primitive.positions()?; // absent is None, corrupt is Err
+/// }
+/// let geometry = asset.decode()?; // everything, in parallel, owned
+/// # Ok::<(), gltf_geom::Error>(())
+/// ```
+pub struct Asset<'a> {
+    pub(crate) source: Source<'a>,
+}
+
+impl Asset<'static> {
+    /// Opens a `.gltf` or `.glb` file, telling the two apart by content.
+    ///
+    /// The file is not mapped. If it or a buffer's file changes later, reads give either the
+    /// original values or an error.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Options::new().open(path)
+    }
+
+    /// Opens a model in memory and keeps whatever owns it, such as a `Vec<u8>` or a map.
+    pub fn from_owner(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        Options::new().open_bytes(bytes)
+    }
+}
+
+impl<'a> Asset<'a> {
+    /// Opens a model in memory. Reads borrow from it wherever nothing needs converting.
+    pub fn from_slice(bytes: &'a [u8]) -> Result<Self> {
+        Options::new().open_bytes(bytes)
+    }
+
+    /// Has `supply` provide the external buffers, from a zip or a network, in place of the disk.
+    ///
+    /// It is called once for each buffer that is needed, with the percent-decoded path, or with
+    /// the URI as it stands if that has a scheme. Both come from the file: check them.
+    ///
+    /// ```
+    /// # let json = br#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "a%20b.bin", "byteLength": 3}],
+    /// #     "bufferViews": [{"buffer": 0, "byteLength": 3}]}"#;
+    /// let asset = gltf_geom::Asset::from_slice(json)?.with_buffers(|path| match path {
+    ///     "a b.bin" => Ok(vec![1, 2, 3]),
+    ///     _ => Err(std::io::ErrorKind::NotFound.into()),
+    /// });
+    /// assert_eq!(*asset.view_bytes(0)?, [1, 2, 3]);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_buffers(
+        mut self,
+        supply: impl Fn(&str) -> io::Result<Vec<u8>> + Send + Sync + 'a,
+    ) -> Self {
+        self.source.supplier = Some(Box::new(supply));
+        self
+    }
+
+    /// Every primitive of every mesh, in the file's order.
+    pub fn primitives(&self) -> impl Iterator<Item = Primitive<'_>> + Clone {
+        Primitive::all(&self.source)
+    }
+
+    /// One primitive of one mesh.
+    pub fn primitive(&self, mesh: usize, primitive: usize) -> Result<Primitive<'_>> {
+        Primitive::at(&self.source, mesh, primitive)
+    }
+
+    /// The number of accessors.
+    pub fn accessor_count(&self) -> usize {
+        self.source.document.accessors.len()
+    }
+
+    /// Any accessor, by its position in `/accessors`.
+    pub fn accessor(&self, index: usize) -> Result<Accessor<'_>> {
+        Accessor::by_index(&self.source, index)
+    }
+
+    /// Reads every attribute, morph target and index list of every primitive, in parallel.
+    ///
+    /// ```
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// for primitive in asset.decode()?.primitives() {
+    ///     for (name, stream) in primitive.attributes() {
+    ///         println!("{name}: {} floats, stored as {}", stream.values().len(), stream.format());
+    ///     }
+    /// }
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn decode(&self) -> Result<Geometry> {
+        self.decode_only(&Selection::new())
+    }
+
+    /// Like [`Self::decode`], for part of the asset. Only that part's bytes are read.
+    pub fn decode_only(&self, selection: &Selection) -> Result<Geometry> {
+        decode::decode(&self.source, selection)
+    }
+
+    /// What the file holds, from its JSON alone.
+    pub fn summary(&self) -> Result<Summary> {
+        Summary::of(&self.source)
+    }
+
+    /// Traces one element from its attribute to the bytes in the file, and back to floats.
+    ///
+    /// ```
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// let normal = gltf_geom::Subject::Attribute { mesh: 0, primitive: 0, target: None, name: "NORMAL" };
+    /// println!("{}", asset.explain(normal, 5)?);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn explain(&self, subject: Subject<'_>, element: usize) -> Result<Explanation> {
+        explain::explain(&self.source, subject, element)
+    }
+
+    /// The JSON text, for reading what this library leaves alone, such as materials.
+    pub fn json(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.source.json())
+    }
+
+    /// The bytes of any buffer view, such as an image's; decompressed, if meshopt compressed them.
+    pub fn view_bytes(&self, index: usize) -> Result<Cow<'_, [u8]>> {
+        match self.source.document.buffer_views.len() {
+            length if index >= length => Err(Error::no_such("buffer view", index, length)),
+            _ => self.source.read_view(self.source.view(index)?),
+        }
+    }
+
+    /// The files of the external buffers that were found when the asset was opened.
+    pub fn buffer_files(&self) -> impl Iterator<Item = &Path> {
+        self.source.buffer_files()
+    }
+}
+
+impl fmt::Debug for Asset<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut f = f.debug_struct("Asset");
+        f.field("meshes", &self.source.document.meshes.len())
+            .field("accessors", &self.accessor_count());
+        f.finish_non_exhaustive()
+    }
+}
+
+/// Opens assets with other than the default threads, budget or folder.
+///
+/// ```
+/// # let path = "samples/torus.glb";
+/// let asset = gltf_geom::Options::new().threads(1).max_bytes(100 << 20).open(path)?;
+/// # Ok::<(), gltf_geom::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Options(pub(crate) Settings);
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most threads that a call may use, its own included. 0, the default, is one for each
+    /// core. Small inputs start none, and none outlives its call.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.0.threads = Threads(threads);
+        self
+    }
+
+    /// The most bytes that one call may produce. The default is 2 GiB plus 64 times the input.
+    pub fn max_bytes(mut self, bytes: u64) -> Self {
+        self.0.max_bytes = Some(bytes);
+        self
+    }
+
+    /// A further folder that external buffers may be in. By default they must be in or below the
+    /// model's own.
+    pub fn root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.root = Some(folder.into());
+        self
+    }
+
+    /// Like [`Asset::open`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Asset<'static>> {
+        let path = path.as_ref();
+        Model::on_disk(path, &self.0)?
+            .parse(Some(path), &self.0)
+            .map(|source| Asset { source })
+    }
+
+    /// Like [`Asset::from_slice`] and [`Asset::from_owner`].
+    pub fn open_bytes<'a>(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<Asset<'a>> {
+        Model::in_memory(Box::new(bytes))?
+            .parse(None, &self.0)
+            .map(|source| Asset { source })
+    }
+}

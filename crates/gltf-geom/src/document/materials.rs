@@ -1,0 +1,92 @@
+//! The little of a material that bears on geometry: its base colour, and the UVs that it uses.
+
+use jiter::Peek;
+
+use super::Int;
+use super::json::{FromJson, Reader, json_object};
+use crate::error::Result;
+use crate::memory;
+
+/// A texture reference is at most this deep: `extensions/NAME/someTexture`, with one to spare.
+const DEEPEST_TEXTURE: usize = 3;
+
+#[derive(Debug, Default)]
+pub(crate) struct Material {
+    pub name: Option<Box<str>>,
+    pub base_color: Option<[f64; 4]>,
+    /// Every texture reference, in the file's order, with its pointer below the material.
+    pub textures: Vec<(String, TextureInfo)>,
+}
+
+json_object! {
+    struct TextureInfo {
+        b"texCoord" => tex_coord: Int,
+        b"extensions" => extensions: TextureExtensions,
+    }
+
+    struct TextureExtensions {
+        b"KHR_texture_transform" => transform: Option<TextureTransform>,
+    }
+
+    struct TextureTransform {
+        b"offset" => offset: Option<[f64; 2]>,
+        b"rotation" => rotation: Option<f64>,
+        b"scale" => scale: Option<[f64; 2]>,
+        b"texCoord" => tex_coord: Int,
+    }
+}
+
+impl TextureInfo {
+    /// The `n` of the `TEXCOORD_n` that this texture samples.
+    pub fn uv_set(&self) -> usize {
+        let transform = self.extensions.transform.as_ref();
+        let chosen = transform.and_then(|transform| transform.tex_coord.position());
+        chosen.or(self.tex_coord.position()).unwrap_or(0)
+    }
+}
+
+impl Material {
+    /// The texture reference at this pointer below the material.
+    pub fn texture(&self, pointer: &str) -> Option<&TextureInfo> {
+        self.textures
+            .iter()
+            .rfind(|entry| entry.0 == pointer)
+            .map(|entry| &entry.1)
+    }
+
+    /// Extensions keep adding textures, but all name them `…Texture`, so we look for that.
+    fn search(&mut self, json: &mut Reader<'_>, peek: Peek, path: &mut Vec<String>) -> Result<()> {
+        json.object(peek, |json, key| {
+            let peek = json.jiter.peek().map_err(json.syntax())?;
+            match key {
+                b"name" if path.is_empty() => self.name = json.read()?,
+                b"baseColorFactor" if path == &["pbrMetallicRoughness"] => {
+                    self.base_color = json.read()?
+                }
+                _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {
+                    json.skip()?
+                }
+                // Names are short, and the pointer of every texture below a key repeats it.
+                _ if key.len() > 128 => json.skip()?,
+                _ => {
+                    path.push(crate::error::pointer_token(&String::from_utf8_lossy(key)));
+                    if key.ends_with(b"Texture") {
+                        memory::push(&mut self.textures, (path.join("/"), json.read()?))?;
+                    } else {
+                        self.search(json, peek, path)?;
+                    }
+                    path.pop();
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl FromJson for Material {
+    fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
+        let mut material = Self::default();
+        material.search(json, peek, &mut Vec::new())?;
+        Ok(material)
+    }
+}

@@ -1,0 +1,113 @@
+//! Meshes and their primitives, as written.
+
+use std::borrow::Cow;
+
+use jiter::Peek;
+
+use super::Int;
+use super::json::{Deferred, FromJson, Reader, json_object};
+use crate::error::{ErrorKind, Result};
+use crate::memory;
+
+/// Attributes are looked up by scanning, which this keeps from growing quadratic.
+const MOST_ATTRIBUTES: usize = 256;
+
+/// Names that nearly every primitive has, and that are not worth an allocation each.
+const USUAL_NAMES: [&str; 8] = [
+    "POSITION",
+    "NORMAL",
+    "TEXCOORD_0",
+    "TANGENT",
+    "COLOR_0",
+    "TEXCOORD_1",
+    "JOINTS_0",
+    "WEIGHTS_0",
+];
+
+json_object! {
+    struct Mesh {
+        b"name" => name: Option<Box<str>>,
+        b"primitives" => primitives: Vec<Primitive>,
+        b"weights" => weights: Deferred<Vec<f64>>,
+    }
+
+    struct Primitive {
+        b"attributes" => attributes: Attributes,
+        b"indices" => indices: Int,
+        b"material" => material: Int,
+        b"mode" => mode: Int,
+        b"targets" => targets: Vec<Attributes>,
+        b"extensions" => extensions: Option<Box<PrimitiveExtensions>>,
+    }
+
+    struct PrimitiveExtensions {
+        b"KHR_draco_mesh_compression" => draco: Option<Draco>,
+    }
+
+    struct Draco {
+        b"bufferView" => buffer_view: Int,
+        /// From attribute names to Draco's unique ids.
+        b"attributes" => attributes: Attributes,
+    }
+}
+
+impl Primitive {
+    pub fn draco(&self) -> Option<&Draco> {
+        self.extensions.as_ref()?.draco.as_ref()
+    }
+}
+
+/// A map from attribute names to integers, in the file's order.
+#[derive(Debug, Default)]
+pub(crate) struct Attributes(Vec<(Cow<'static, str>, Int)>);
+
+impl Attributes {
+    pub fn get(&self, name: &str) -> Option<Int> {
+        self.iter()
+            .find(|entry| entry.0 == name)
+            .map(|entry| entry.1)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Int)> + Clone {
+        self.0.iter().map(|(name, value)| (&**name, *value))
+    }
+
+    /// The attribute that sets the vertex count: `POSITION`, else the first.
+    pub fn leading(&self) -> Option<(&str, Int)> {
+        self.iter()
+            .find(|entry| entry.0 == "POSITION")
+            .or(self.iter().next())
+    }
+}
+
+impl FromJson for Attributes {
+    fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
+        let mut entries: Vec<(Cow<'static, str>, Int)> = Vec::new();
+        if peek == Peek::Null {
+            return json.skip().map(|()| Self(entries));
+        }
+        json.object(peek, |json, key| {
+            let usual = USUAL_NAMES.iter().find(|name| name.as_bytes() == key);
+            let name = usual.map_or_else(
+                || String::from_utf8_lossy(key).into_owned().into(),
+                |&name| Cow::from(name),
+            );
+            let value: Int = json.read()?;
+            entries.retain(|entry| entry.0 != name);
+            if entries.len() == MOST_ATTRIBUTES {
+                let limit = MOST_ATTRIBUTES as u64;
+                return Err(ErrorKind::Limit {
+                    what: "attributes",
+                    found: limit + 1,
+                    limit,
+                }
+                .into());
+            }
+            if value.is_present() {
+                memory::push(&mut entries, (name, value))?;
+            }
+            Ok(())
+        })?;
+        Ok(Self(entries))
+    }
+}

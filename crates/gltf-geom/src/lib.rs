@@ -1,0 +1,48 @@
+//! Geometry out of any glTF or GLB file: the exact values, or an error that says where.
+//!
+//! ```
+//! # let path = "samples/torus.glb";
+//! let asset = gltf_geom::Asset::open(path)?;
+//! for primitive in asset.primitives() {
+//!     let positions = primitive.positions()?; // absent is None, corrupt is Err
+//!     let triangles = primitive.triangles()?;
+//! }
+//! let geometry = asset.decode()?; // everything, in parallel, owned
+//! # Ok::<(), gltf_geom::Error>(())
+//! ```
+//!
+//! Start at [`Asset`]. Quantization, strides, sparse accessors, Draco and meshopt are handled on
+//! the way, and no input causes a panic.
+
+#![warn(missing_docs, missing_debug_implementations)]
+#![deny(unsafe_code)]
+
+#[cfg(target_endian = "big")]
+compile_error!(
+    "gltf-geom borrows glTF's little-endian data in place, so it needs a little-endian target"
+);
+
+mod accessor;
+mod asset;
+mod codec;
+mod container;
+mod decode;
+mod document;
+mod element;
+mod error;
+mod explain;
+mod kernel;
+mod memory;
+mod mesh;
+mod normalized;
+mod source;
+pub mod summary;
+
+pub use accessor::{Accessor, Values};
+pub use asset::{Asset, Options};
+pub use decode::{DecodedPrimitive, Geometry, Selection, Stream};
+pub use element::{Component, ComponentType, ElementType, Format, Integer};
+pub use error::{Error, ErrorKind, Printable, Result};
+pub use explain::{ExplainedComponent, Explanation, Hop, Subject};
+pub use mesh::{Mode, Primitive, Target};
+pub use normalized::{normalize, quantize};

@@ -1,0 +1,88 @@
+//! Gets fresh memory from the kernel quickly. Page faults cost more than any conversion does.
+//!
+//! One call that faults in a whole piece is about twice as fast as a fault for each page, and
+//! huge pages are ten times faster again. But where a virtual machine hands idle memory back to
+//! its host, or the kernel must compact memory first, a huge page is ten times *slower*. Nothing
+//! tells the two cases apart in advance, so an allocation starts on huge pages and leaves them
+//! at the first slow one.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Below this size, one slow huge page would cost more than the others could save.
+const HUGE_FROM: usize = 16 << 20;
+/// Below this size, the system call costs as much as the faults.
+const POPULATE_FROM: usize = 32 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// Small pages take about half of this for as many bytes as a huge page has.
+const SLOW: Duration = Duration::from_millis(1);
+
+/// The pages of one fresh allocation, all of which is about to be written.
+pub(crate) struct Pages {
+    addresses: Range<usize>,
+    huge: AtomicBool,
+}
+
+impl Pages {
+    pub fn new<T>(memory: &[T]) -> Self {
+        let addresses = addresses(memory);
+        let huge = addresses.len() >= HUGE_FROM && advise(&addresses, Advice::Huge);
+        Self {
+            addresses,
+            huge: AtomicBool::new(huge),
+        }
+    }
+
+    /// Faults in a piece of the allocation, just before it is written.
+    pub fn prepare<T>(&self, piece: &[T]) {
+        let piece = addresses(piece);
+        if piece.len() < POPULATE_FROM {
+            return;
+        }
+        let started = self.huge.load(Relaxed).then(Instant::now);
+        advise(&piece, Advice::Populate);
+        let slow = SLOW * piece.len().div_ceil(HUGE_PAGE) as u32;
+        if started.is_some_and(|time| time.elapsed() > slow) && self.huge.swap(false, Relaxed) {
+            advise(&self.addresses, Advice::NoHuge);
+        }
+    }
+}
+
+fn addresses<T>(memory: &[T]) -> Range<usize> {
+    let pointers = memory.as_ptr_range();
+    pointers.start.addr()..pointers.end.addr()
+}
+
+enum Advice {
+    Huge,
+    NoHuge,
+    Populate,
+}
+
+/// Whether the kernel took the advice. Nothing depends on it but speed.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn advise(addresses: &Range<usize>, advice: Advice) -> bool {
+    let advice = match advice {
+        Advice::Huge => libc::MADV_HUGEPAGE,
+        Advice::NoHuge => libc::MADV_NOHUGEPAGE,
+        Advice::Populate => libc::MADV_POPULATE_WRITE,
+    };
+    // SAFETY: `sysconf` has no preconditions. These three kinds of advice change how pages are
+    // backed, never what they hold or whether they are mapped, so they are sound on any range.
+    unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let start = addresses.start / page * page;
+        libc::madvise(
+            std::ptr::without_provenance_mut(start),
+            addresses.end - start,
+            advice,
+        ) == 0
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise(_: &Range<usize>, _: Advice) -> bool {
+    false
+}

@@ -1,0 +1,148 @@
+//! Reads the standard attributes as what they mean, however they are stored.
+
+use std::borrow::Cow;
+
+use bytemuck::Pod;
+
+use super::Primitive;
+use crate::accessor::Layout;
+use crate::element::ElementType::{self, Vec2, Vec3, Vec4};
+use crate::error::Result;
+
+/// A standard attribute, with its set number where it has one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Position,
+    Normal,
+    Tangent,
+    TexCoord(usize),
+    Color(usize),
+    Joints(usize),
+    Weights(usize),
+}
+
+impl Meaning {
+    /// The meaning of an attribute's name, if it is a standard one.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let meaning = match name.split_once('_').map(|(stem, set)| (stem, set.parse())) {
+            None if name == "POSITION" => Self::Position,
+            None if name == "NORMAL" => Self::Normal,
+            None if name == "TANGENT" => Self::Tangent,
+            Some(("TEXCOORD", Ok(set))) => Self::TexCoord(set),
+            Some(("COLOR", Ok(set))) => Self::Color(set),
+            Some(("JOINTS", Ok(set))) => Self::Joints(set),
+            Some(("WEIGHTS", Ok(set))) => Self::Weights(set),
+            _ => return None,
+        };
+        (meaning.name() == name).then_some(meaning)
+    }
+
+    pub fn name(self) -> Cow<'static, str> {
+        match self {
+            Self::Position => "POSITION".into(),
+            Self::Normal => "NORMAL".into(),
+            Self::Tangent => "TANGENT".into(),
+            Self::TexCoord(0) => "TEXCOORD_0".into(),
+            Self::TexCoord(set) => format!("TEXCOORD_{set}").into(),
+            Self::Color(set) => format!("COLOR_{set}").into(),
+            Self::Joints(set) => format!("JOINTS_{set}").into(),
+            Self::Weights(set) => format!("WEIGHTS_{set}").into(),
+        }
+    }
+
+    /// The element types that the attribute may have, or its offsets in a morph target.
+    pub fn elements(self, is_target: bool) -> &'static [ElementType] {
+        match self {
+            Self::Position | Self::Normal => &[Vec3],
+            Self::Tangent if is_target => &[Vec3, Vec4],
+            Self::Tangent | Self::Joints(_) | Self::Weights(_) => &[Vec4],
+            Self::TexCoord(_) => &[Vec2],
+            Self::Color(_) => &[Vec3, Vec4],
+        }
+    }
+
+    /// Whether 8- and 16-bit values can only be normalized, whatever the accessor's flag says.
+    pub fn is_fraction(self) -> bool {
+        matches!(
+            self,
+            Self::Normal | Self::Tangent | Self::Color(_) | Self::Weights(_)
+        )
+    }
+}
+
+/// The values of one attribute, or `None` if the primitive lacks it.
+type Attribute<'a, T> = Result<Option<Cow<'a, [T]>>>;
+
+/// Reads by meaning. Normals, tangents, colours and weights of 8 or 16 bits are taken as
+/// normalized even if the accessor does not say so, since nothing else can be meant.
+impl<'a> Primitive<'a> {
+    /// `POSITION`, in the mesh's own units. A quantized mesh gets its size from its node.
+    pub fn positions(&self) -> Attribute<'a, [f32; 3]> {
+        self.floats(Meaning::Position)
+    }
+
+    /// `NORMAL`, as stored: quantized normals are only close to unit length.
+    pub fn normals(&self) -> Attribute<'a, [f32; 3]> {
+        self.floats(Meaning::Normal)
+    }
+
+    /// `TANGENT`. The fourth component is the bitangent's sign.
+    pub fn tangents(&self) -> Attribute<'a, [f32; 4]> {
+        self.floats(Meaning::Tangent)
+    }
+
+    /// `TEXCOORD_n`, without any texture transform.
+    pub fn uvs(&self, set: usize) -> Attribute<'a, [f32; 2]> {
+        self.floats(Meaning::TexCoord(set))
+    }
+
+    /// `COLOR_n` as linear RGBA. Colours that are stored without alpha get 1.
+    pub fn colors(&self, set: usize) -> Attribute<'a, [f32; 4]> {
+        let Some(layout) = self.meant(None, Meaning::Color(set))? else {
+            return Ok(None);
+        };
+        match layout.format().element {
+            Vec3 => Ok(Some(
+                self.accessor(layout)
+                    .floats()
+                    .read_over([0.0, 0.0, 0.0, 1.0])?
+                    .into(),
+            )),
+            _ => self.accessor(layout).floats().read().map(Some),
+        }
+    }
+
+    /// `JOINTS_n`: positions in the skin's list of joints.
+    pub fn joints(&self, set: usize) -> Attribute<'a, [u16; 4]> {
+        let layout = self.meant(None, Meaning::Joints(set))?;
+        layout
+            .map(|layout| self.accessor(layout).integers::<u16>().read())
+            .transpose()
+    }
+
+    /// `WEIGHTS_n`, as stored.
+    pub fn weights(&self, set: usize) -> Attribute<'a, [f32; 4]> {
+        self.floats(Meaning::Weights(set))
+    }
+
+    fn floats<T: Pod>(&self, meaning: Meaning) -> Attribute<'a, T> {
+        self.meant(None, meaning)?
+            .map(|layout| self.accessor(layout).floats().read())
+            .transpose()
+    }
+
+    /// The layout of a standard attribute, of the right shape and with the right normalization.
+    pub(crate) fn meant(&self, target: Option<usize>, meaning: Meaning) -> Result<Option<Layout>> {
+        let name = meaning.name();
+        let Some(layout) = self.layout(target, &name)? else {
+            return Ok(None);
+        };
+        let layout = layout.require(meaning.elements(target.is_some()));
+        let layout = layout.map_err(|error| self.blame_attribute(target, &name, error))?;
+        Ok(Some(if meaning.is_fraction() {
+            layout.as_fractions()
+        } else {
+            layout
+        }))
+    }
+}

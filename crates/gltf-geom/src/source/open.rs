@@ -1,0 +1,152 @@
+//! Makes a source from a file or from memory. Only the JSON is read.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::buffers::{Buffers, Store};
+use super::files::{self, Files, Pinned};
+use super::folder::Folder;
+use super::{Owner, Settings, Source, extensions};
+use crate::container::glb::{Chunks, ReadAt};
+use crate::container::{self, Container};
+use crate::document::{Document, range_in};
+use crate::error::{Error, Result};
+use crate::memory::{self, Budget, PIECE, Threads};
+
+/// Up to this size, one read of the whole file is quicker than several of its parts.
+const SMALL_FILE: u64 = 64 << 10;
+
+/// A model whose JSON is in memory but not yet parsed.
+pub(crate) struct Model<'a> {
+    container: Container,
+    length: u64,
+    memory: Owner<'a>,
+    json: Range<usize>,
+    bin: Option<Store>,
+    files: Files,
+}
+
+impl<'a> Model<'a> {
+    pub fn in_memory(memory: Owner<'a>) -> Result<Self> {
+        let bytes = (*memory).as_ref();
+        let container = container::identify(&bytes[..bytes.len().min(container::HEAD)])?;
+        let narrow = |range: Range<u64>| range.start as usize..range.end as usize;
+        let (json, bin) = match container {
+            Container::Json => (0..bytes.len(), None),
+            Container::Glb => {
+                let Chunks { json, bin } = Chunks::find(&bytes)?;
+                (narrow(json), bin.map(narrow).map(Store::Memory))
+            }
+        };
+        Ok(Self {
+            container,
+            length: bytes.len() as u64,
+            memory,
+            json,
+            bin,
+            files: Files::default(),
+        })
+    }
+
+    pub fn on_disk(path: &Path, settings: &Settings) -> Result<Self> {
+        let fail = |error| Error::io(path, error);
+        let file = File::open(path).map_err(fail)?;
+        let metadata = file.metadata().map_err(fail)?;
+        if !metadata.is_file() {
+            return Self::in_memory(Box::new(read_stream(file, path, settings)?));
+        }
+
+        let file = Pinned::new(file, files::Note::new(path.to_owned(), &metadata));
+        let length = file.length();
+        if length > SMALL_FILE {
+            let mut head = [0; container::HEAD];
+            file.read_at(0, &mut head)?;
+            if container::identify(&head)? == Container::Glb {
+                let Chunks { json, bin } = Chunks::find(&file)?;
+                let text = read_range(&file, json, settings.threads)?;
+                let mut files = Files::default();
+                let bin = bin.map(|range| Store::File(files.pin(file), range));
+                let (container, json) = (Container::Glb, 0..text.len());
+                return Ok(Self {
+                    container,
+                    length,
+                    memory: Box::new(text),
+                    json,
+                    bin,
+                    files,
+                });
+            }
+        }
+        Self::in_memory(Box::new(read_range(&file, 0..length, settings.threads)?))
+    }
+
+    /// Parses the JSON and, for a model that has a `path`, takes note of its buffers' files.
+    pub fn parse(self, path: Option<&Path>, settings: &Settings) -> Result<Source<'a>> {
+        let Self {
+            container,
+            length,
+            memory,
+            json,
+            bin,
+            mut files,
+        } = self;
+        let bytes = (*memory).as_ref();
+        let text = container::trim_json(&bytes[json]);
+        let document = Document::parse(text, settings.threads)?;
+
+        let mut buffers = Buffers::new(&document, bin)?;
+        let input_bytes = AtomicU64::new(length);
+        if let Some(path) = path {
+            let folder = Folder::of(path, settings.root.as_deref());
+            input_bytes.fetch_add(
+                buffers.note_files(&document, text, &folder, &mut files)?,
+                Relaxed,
+            );
+        }
+        Ok(Source {
+            refusal: extensions::refusal(&document),
+            json: range_in(bytes, text),
+            threads: settings.threads,
+            max_bytes: settings.max_bytes,
+            supplier: None,
+            unpacked: Default::default(),
+            window: Default::default(),
+            document,
+            container,
+            length,
+            memory,
+            buffers,
+            files,
+            input_bytes,
+        })
+    }
+}
+
+fn read_range(file: &Pinned, range: Range<u64>, threads: Threads) -> Result<Vec<u8>> {
+    threads.filled(
+        memory::size(range.end - range.start)?,
+        2 * PIECE,
+        |(), start, piece| file.read_at(range.start + start as u64, piece),
+    )
+}
+
+/// Reads a pipe, which has no length and no positions, and may have no end.
+fn read_stream(mut stream: File, path: &Path, settings: &Settings) -> Result<Vec<u8>> {
+    let (mut bytes, no_input) = (Vec::new(), AtomicU64::new(0));
+    let mut budget = Budget::new(settings.max_bytes, &no_input);
+    let mut read = |most, bytes: &mut Vec<u8>| {
+        stream
+            .by_ref()
+            .take(most)
+            .read_to_end(bytes)
+            .map_err(|error| Error::io(path, error))
+    };
+    read(container::HEAD as u64, &mut bytes)?;
+    container::identify(&bytes)?;
+    read(budget.limit(), &mut bytes)?;
+    budget.spend(bytes.len() as u64, 1)?;
+    Ok(bytes)
+}
