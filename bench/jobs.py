@@ -1,0 +1,172 @@
+"""Every job, with its contenders and the generated files that it runs on by default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import outputs
+from inputs import BY_STEM
+from tools import cgltf, command, node, program, python, rust
+
+Role = Literal["ours", "peer", "limit"]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    role: Role
+    # Sets the contender up and gives its workers' commands. The fastest counts.
+    ways: Callable[[], list[list[str]]]
+    # Why its result may differ on given files. Generated files avoid these faults.
+    fault: str = ""
+    # False where the worker cannot be made to do just one run.
+    cold: bool = True
+
+
+@dataclass(frozen=True)
+class Job:
+    summary: str
+    files: list[str]
+    contenders: list[Contender]
+    runs: int = 7
+    # The name of what the job writes, and how to count its contents.
+    output: tuple[str, Callable[[Path], dict[str, int]]] | None = None
+    # Fields of the result whose difference is reported but is no failure.
+    lossy: tuple[str, ...] = ()
+    takes_folder: bool = False
+
+
+def gltf_crate(task: str, fault: str = "") -> Contender:
+    return Contender(
+        "gltf", "peer", lambda: [rust(task, "map"), rust(task, "read")], fault
+    )
+
+
+def trimesh(way: list[str]) -> Contender:
+    fault = "it ignores normalized, sparse, instancing, morphs and skins"
+    return Contender("trimesh", "peer", lambda: [way], fault)
+
+
+def assimp(format_id: str) -> Contender:
+    arguments = ["export", "{file}", "{out}", f"-f{format_id}"]  # No post-processing.
+    return Contender("assimp", "peer", lambda: [command(program("assimp"), *arguments)])
+
+
+def copy(name: str, threads: list[str], memory: list[str]) -> Contender:
+    tasks = [("copy", count, kind) for count in threads for kind in memory]
+    return Contender(name, "limit", lambda: [rust(*task) for task in tasks], cold=False)
+
+
+def self_timed(path: str) -> Contender:
+    """A further peer for `decode`: a program that prints median_ms and checksum."""
+    return Contender(
+        Path(path).name,
+        "peer",
+        lambda: [python("self_timed.py", program(path))],
+        fault="an outside program",
+        cold=False,
+    )
+
+
+DECODERS = [
+    Contender("ours", "ours", lambda: [rust("decode", "0")]),
+    Contender("ours-1", "ours", lambda: [rust("decode", "1")]),
+]
+MAIN_FILES = [
+    "float",
+    "quantized",
+    "interleaved",
+    "many",
+    "base64",
+    "tiny",
+    "morphs",
+    "medium",
+]
+SHAPES = [
+    "strides",
+    "huge",
+    "shards",
+    "shared",
+    "instances",
+    "external",
+    "pretty",
+    "extras",
+]
+
+JOBS = {
+    "decode": Job(
+        "open, every attribute and morph target to f32, indices to u32, close",
+        MAIN_FILES + SHAPES,
+        [
+            *DECODERS,
+            gltf_crate("gltf-decode"),
+            Contender(
+                "cgltf",
+                "peer",
+                lambda: [cgltf("map"), cgltf("read")],
+                fault="it does not clamp the lowest normalized integer to -1",
+            ),
+            copy("copy-warm", ["0", "1"], ["warm"]),
+            copy("copy-fresh", ["0", "1"], ["fresh", "huge"]),
+            copy("copy-warm-1", ["1"], ["warm"]),
+            copy("copy-fresh-1", ["1"], ["fresh", "huge"]),
+        ],
+    ),
+    "codecs": Job(
+        "the same, on Draco and meshopt files",
+        [stem for stem in BY_STEM if "+" in stem],
+        [
+            *DECODERS,
+            Contender(
+                "gltf-transform", "peer", lambda: [node("workers/gltf-transform.mjs")]
+            ),
+        ],
+        lossy=("checksum",),
+    ),
+    "flatten": Job(
+        "load a scene as one mesh in world space",
+        ["tiny", "medium", "parts", "float", "quantized"],
+        [trimesh(python("trimesh_peer.py", "flatten"))],
+        runs=3,
+    ),
+    "obj": Job(
+        "load, and write OBJ",
+        ["medium", "parts", "whole"],
+        [trimesh(python("trimesh_peer.py", "export")), assimp("objnomtl")],
+        runs=3,
+        output=("model.obj", outputs.obj),
+    ),
+    "ply": Job(
+        "load, and write binary PLY",
+        ["medium", "parts", "whole"],
+        [trimesh(python("trimesh_peer.py", "export")), assimp("plyb")],
+        runs=3,
+        output=("model.ply", outputs.ply),
+    ),
+    "pose": Job(
+        "one frame of a loaded, skinned animation: world positions, into reused memory",
+        ["skinned"],
+        [Contender("three", "peer", lambda: [node("workers/three.mjs")])],
+        runs=60,
+    ),
+    "check": Job(
+        "validate a file and its data",
+        ["float", "quantized", "many"],
+        [Contender("validator", "peer", lambda: [node("workers/validator.mjs")])],
+        runs=3,
+    ),
+    "interleave": Job(
+        "open, and fill one new f32 vertex buffer: position, normal, UV, colour",
+        ["quantized"],
+        [gltf_crate("gltf-interleave")],
+    ),
+    "batch": Job(
+        "convert a tree of models to binary PLY, on all cores",
+        ["tree"],
+        [trimesh(command(*python("trimesh_peer.py", "pool", "{file}", "{out}")))],
+        runs=1,
+        output=("converted", outputs.ply_tree),
+        takes_folder=True,
+    ),
+}

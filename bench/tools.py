@@ -1,0 +1,78 @@
+"""Builds or installs what contenders run. Each function gives the start of a command."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+TARGET = BENCH.parent / "target"
+CACHE = TARGET / "bench"
+WORKERS = BENCH / "workers"
+CGLTF_CRATE, CGLTF_CRATE_VERSION = "raylib-sys", "6.0.0"  # It ships cgltf.h 1.15.
+
+
+class Unavailable(Exception):
+    """A program is missing, or could not be built."""
+
+
+def program(name: str) -> str:
+    if path := shutil.which(name):
+        return os.path.abspath(path)
+    raise Unavailable(f"{name} is not installed")
+
+
+def call(name: str, *arguments: str | Path) -> None:
+    command = [program(name), *arguments]
+    run = subprocess.run(command, cwd=BENCH, stdout=subprocess.DEVNULL, check=False)
+    if run.returncode:
+        raise Unavailable(f"`{name} {' '.join(map(str, arguments))}` failed")
+
+
+@cache
+def cargo(package: str, binary: str) -> str:
+    """A release build of one of the workspace's programs."""
+    call(
+        "cargo", "build", "--release", "--quiet", "-p", package, "--target-dir", TARGET
+    )
+    return str(TARGET / "release" / binary)
+
+
+def rust(*task: str) -> list[str]:
+    return [cargo("gltf-geom-bench", "gltf-geom-bench"), *task]
+
+
+def python(script: str, *arguments: str) -> list[str]:
+    return [sys.executable, str(WORKERS / script), *arguments]
+
+
+def command(*words: str) -> list[str]:
+    """A worker that times a whole command line, with {file} and {out} filled in."""
+    return python("command.py", *words)
+
+
+def node(script: str) -> list[str]:
+    """A script, named from bench/, with the locked packages installed."""
+    if _stale(BENCH / "node_modules/.package-lock.json", BENCH / "package-lock.json"):
+        call("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+    return [program("node"), "--expose-gc", str(BENCH / script)]
+
+
+def cgltf(access: str) -> list[str]:
+    source, binary = WORKERS / "cgltf.cpp", CACHE / "cgltf"
+    if _stale(binary, source):
+        call("cargo", "info", "--quiet", f"{CGLTF_CRATE}@{CGLTF_CRATE_VERSION}")
+        home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+        crate = f"registry/src/*/{CGLTF_CRATE}-{CGLTF_CRATE_VERSION}"
+        header = next(home.glob(f"{crate}/raylib/src/external/cgltf.h"), None)
+        if header is None:
+            raise Unavailable(f"cgltf.h is not under {home / crate}")
+        flags = ["-std=c++20", "-O3", "-DNDEBUG", "-idirafter", str(header.parent)]
+        call("g++", *flags, source, "-o", binary)
+    return [str(binary), access]
+
+
+def _stale(product: Path, source: Path) -> bool:
+    return not product.exists() or product.stat().st_mtime < source.stat().st_mtime

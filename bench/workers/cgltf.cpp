@@ -1,0 +1,150 @@
+// cgltf's side of the decode job: `cgltf read|map`. bench/measure.py states the protocol.
+// It does not validate, and decodes a shared accessor once.
+#define CGLTF_IMPLEMENTATION
+#include <cgltf.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cinttypes>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+constexpr size_t max_runs = 1001;
+
+// One accessor's 32-bit values, and how many times primitives use them.
+struct Output {
+    std::unique_ptr<uint32_t[]> words;
+    size_t length = 0;
+    uint64_t uses = 0;
+};
+
+// File callbacks that map the model and its external buffers instead of reading them.
+cgltf_result map_file(const cgltf_memory_options*, const cgltf_file_options* options,
+                      const char* path, cgltf_size* size, void** data) {
+    int file = open(path, O_RDONLY);
+    if (file < 0) return cgltf_result_file_not_found;
+    struct stat status {};
+    fstat(file, &status);
+    size_t length = status.st_size;
+    void* map = length < *size ? MAP_FAILED : mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (map == MAP_FAILED) return cgltf_result_io_error;
+    static_cast<std::vector<std::span<char>>*>(options->user_data)
+        ->emplace_back(static_cast<char*>(map), length);
+    if (*size == 0) *size = length;
+    *data = map;
+    return cgltf_result_success;
+}
+
+// Holds the maps until the model is closed.
+struct Maps {
+    std::vector<std::span<char>> all;
+    ~Maps() {
+        for (auto map : all) munmap(map.data(), map.size());
+    }
+};
+
+void require(bool condition, const char* otherwise) {
+    if (!condition) throw std::runtime_error(otherwise);
+}
+
+std::vector<Output> decode(const char* path, bool map) {
+    Maps maps;
+    cgltf_options options{};
+    if (map) options.file = {map_file, [](auto...) {}, &maps.all};
+    cgltf_data* data = nullptr;
+    require(cgltf_parse_file(&options, path, &data) == cgltf_result_success, "parsing failed");
+    std::unique_ptr<cgltf_data, decltype(&cgltf_free)> owner(data, cgltf_free);
+    for (std::string_view name : std::span(data->extensions_required, data->extensions_required_count))
+        require(!name.ends_with("_compression"), "no decoder for its compression");
+    require(cgltf_load_buffers(&options, data, path) == cgltf_result_success, "loading buffers failed");
+
+    std::vector<Output> outputs(data->accessors_count);
+    auto add = [&](const cgltf_accessor* accessor, bool indices) {
+        Output& output = outputs[accessor - data->accessors];
+        if (output.uses++) return;
+        output.length = accessor->count * cgltf_num_components(accessor->type);
+        output.words = std::make_unique_for_overwrite<uint32_t[]>(output.length);
+        uint32_t* words = output.words.get();
+        size_t written =
+            indices ? cgltf_accessor_unpack_indices(accessor, words, sizeof *words, output.length)
+                    : cgltf_accessor_unpack_floats(accessor, reinterpret_cast<float*>(words), output.length);
+        require(written == output.length, "unpacking failed");
+    };
+    auto add_attributes = [&](const auto& holder) {
+        for (auto& attribute : std::span(holder.attributes, holder.attributes_count))
+            add(attribute.data, false);
+    };
+    for (auto& mesh : std::span(data->meshes, data->meshes_count)) {
+        for (auto& primitive : std::span(mesh.primitives, mesh.primitives_count)) {
+            add_attributes(primitive);
+            for (auto& target : std::span(primitive.targets, primitive.targets_count))
+                add_attributes(target);
+            if (primitive.indices) add(primitive.indices, true);
+        }
+    }
+    return outputs;
+}
+
+size_t peak_bytes() {
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != "VmHWM:") continue;
+    size_t kilobytes = 0;
+    status >> kilobytes;
+    return kilobytes * 1024;
+}
+
+void print_description(const std::vector<Output>& outputs) {
+    size_t peak = peak_bytes(), bytes = 0;
+    uint64_t checksum = 0;
+    for (const Output& output : outputs) {
+        bytes += output.length * sizeof(uint32_t);
+        for (size_t i = 0; i < output.length; i++) checksum += output.uses * output.words[i] * (i + 1);
+    }
+    printf(R"({"peak_bytes":%zu,"result":{"checksum":"%016)" PRIx64 R"(","output_bytes":%zu},"ms":)",
+           peak, checksum, bytes);
+}
+
+void measure(const char* path, bool map, size_t runs, double seconds) {
+    using Clock = std::chrono::steady_clock;
+    std::vector<double> times;
+    double total = 0;
+    while (times.size() < runs || (total < seconds && times.size() < max_runs)) {
+        malloc_trim(0);
+        auto start = Clock::now();
+        auto outputs = decode(path, map);
+        double elapsed = std::chrono::duration<double>(Clock::now() - start).count();
+        if (times.empty()) print_description(outputs);
+        times.push_back(elapsed * 1e3);
+        total += elapsed;
+    }
+    for (size_t i = 0; i < times.size(); i++) printf("%c%.6f", i ? ',' : '[', times[i]);
+    puts("]}");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const char *runs = getenv("BENCH_RUNS"), *seconds = getenv("BENCH_SECONDS");
+    require(argc == 2 && runs && seconds, "this program is started by bench/run");
+    for (std::string path; std::getline(std::cin, path); fflush(stdout)) {
+        try {
+            measure(path.c_str(), std::string_view(argv[1]) == "map", std::stoul(runs), std::stod(seconds));
+        } catch (const std::exception& error) {
+            printf("{\"error\":\"%s\"}\n", error.what());
+        }
+    }
+}
