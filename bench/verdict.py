@@ -47,7 +47,9 @@ def remarks(job: Job, row: Row) -> Iterator[Remark]:
                 if cell.role == "peer" and set(differing) <= set(job.lossy):
                     yield Remark(f"{text} (but the values are close)", False)
                 elif contender.fault and origin != "generated":
-                    yield Remark(f"{text} (known fault: {contender.fault})", False)
+                    yield Remark(
+                        f"{text} (perhaps its known fault: {contender.fault})", False
+                    )
                 else:
                     yield Remark(text, True)
 

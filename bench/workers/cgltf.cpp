@@ -67,7 +67,8 @@ std::vector<Output> decode(const char* path, bool map) {
     cgltf_data* data = nullptr;
     require(cgltf_parse_file(&options, path, &data) == cgltf_result_success, "parsing failed");
     std::unique_ptr<cgltf_data, decltype(&cgltf_free)> owner(data, cgltf_free);
-    for (std::string_view name : std::span(data->extensions_required, data->extensions_required_count))
+    // Reading an uncompressed fallback would be a different job, with different values.
+    for (std::string_view name : std::span(data->extensions_used, data->extensions_used_count))
         require(!name.ends_with("_compression"), "no decoder for its compression");
     require(cgltf_load_buffers(&options, data, path) == cgltf_result_success, "loading buffers failed");
 

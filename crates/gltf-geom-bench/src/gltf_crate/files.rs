@@ -55,8 +55,9 @@ pub fn with_model<T>(
     let json = glb.as_ref().map_or(bytes, |glb| &glb.json);
     let bin = glb.as_ref().and_then(|glb| glb.bin.as_deref());
     let document = Document::from_json_without_validation(gltf::json::Root::from_slice(json)?);
+    // Reading an uncompressed fallback would be a different job, with different values.
     if let Some(codec) = document
-        .extensions_required()
+        .extensions_used()
         .find(|name| name.ends_with("_compression"))
     {
         bail!("no decoder for {codec}");
