@@ -159,7 +159,11 @@ JOBS = {
     "interleave": Job(
         "open, and fill one new f32 vertex buffer: position, normal, UV, colour",
         ["quantized"],
-        [gltf_crate("gltf-interleave")],
+        [
+            Contender("ours", "ours", lambda: [rust("interleave", "0")]),
+            Contender("ours-1", "ours", lambda: [rust("interleave", "1")]),
+            gltf_crate("gltf-interleave"),
+        ],
     ),
     "batch": Job(
         "convert a tree of models to binary PLY, on all cores",

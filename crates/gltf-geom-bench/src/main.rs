@@ -14,6 +14,7 @@ fn main() -> Result<()> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["decode", threads] => serve(|path| ours::decode(path, threads.parse()?)),
+        ["interleave", threads] => serve(|path| ours::interleave(path, threads.parse()?)),
         ["copy", threads, memory] => serve(|path| copy::copy(path, threads.parse()?, memory)),
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
         ["gltf-interleave", access] => serve(|path| gltf_crate::interleave(path, access.parse()?)),

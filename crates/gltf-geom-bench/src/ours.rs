@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use gltf_geom::gpu::{Encoding, Field, VertexFormat, VertexLayout, Vertices};
 use gltf_geom::{Geometry, Options};
 use serde_json::Value;
 
@@ -15,6 +16,34 @@ pub fn decode(path: &Path, threads: usize) -> Result<Value> {
         || Ok(Options::new().threads(threads).open(path)?.decode()?),
         describe,
     )
+}
+
+/// One new buffer of 12 floats a vertex, holding every primitive in file order.
+pub fn interleave(path: &Path, threads: usize) -> Result<Value> {
+    let floats = |name, components, offset| {
+        Field::new(
+            name,
+            VertexFormat::new(Encoding::Float32, components),
+            offset,
+        )
+    };
+    let fields = [
+        floats("POSITION", 3, 0),
+        floats("NORMAL", 3, 12),
+        floats("TEXCOORD_0", 2, 24).or([0.0; 4]),
+        floats("COLOR_0", 4, 32).or([1.0; 4]),
+    ];
+    let layout = VertexLayout::new().buffer(48, fields)?;
+    let run = || {
+        let asset = Options::new().threads(threads).open(path)?;
+        let all = asset
+            .primitives()
+            .map(|primitive| layout.vertices(primitive));
+        Ok(Vertices::concat(&all.collect::<Result<Vec<_>, _>>()?, 0)?)
+    };
+    measure(run, |bytes| {
+        streams::describe([&bytemuck::pod_collect_to_vec(bytes)[..]], [])
+    })
 }
 
 /// The checksums and size of everything that was decoded.

@@ -8,6 +8,7 @@ use crate::accessor::Accessor;
 use crate::decode::{self, Geometry, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
+use crate::gpu::{PlanOptions, UploadPlan};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
 use crate::source::{Model, Settings, Source};
@@ -111,6 +112,21 @@ impl<'a> Asset<'a> {
     /// Like [`Self::decode`], for part of the asset. Only that part's bytes are read.
     pub fn decode_only(&self, selection: &Selection) -> Result<Geometry> {
         decode::decode(&self.source, selection)
+    }
+
+    /// How to upload every primitive to a graphics API, with the file's own bytes where it can
+    /// fetch them. Pass a [`gpu::Api`](crate::gpu::Api), or [`PlanOptions`].
+    pub fn upload_plan(&self, options: impl Into<PlanOptions>) -> Result<UploadPlan<'_>> {
+        self.upload_plan_of(options, self.primitives())
+    }
+
+    /// Like [`Self::upload_plan`], for some of this asset's primitives.
+    pub fn upload_plan_of<'s>(
+        &'s self,
+        options: impl Into<PlanOptions>,
+        primitives: impl IntoIterator<Item = Primitive<'s>>,
+    ) -> Result<UploadPlan<'s>> {
+        UploadPlan::new(&self.source, &options.into(), &Vec::from_iter(primitives))
     }
 
     /// What the file holds, from its JSON alone.

@@ -31,6 +31,7 @@ mod document;
 mod element;
 mod error;
 mod explain;
+pub mod gpu;
 mod kernel;
 mod memory;
 mod mesh;

@@ -7,7 +7,7 @@ mod values;
 use std::fmt;
 use std::ops::Range;
 
-pub(crate) use layout::{DracoList, Layout};
+pub(crate) use layout::{DracoList, Layout, Run};
 pub(crate) use read::Destination;
 pub use values::Values;
 

@@ -4,6 +4,7 @@
 
 mod convert;
 mod indices;
+mod narrow;
 mod stride;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod tests;
 pub(crate) use convert::{Conversion, Misfit, quantize};
 pub(crate) use fearless_simd::Level;
 pub(crate) use indices::Largest;
+pub(crate) use narrow::{halve, require_within};
 pub(crate) use stride::restride;
 
 /// The components that pass through the stack at a time.

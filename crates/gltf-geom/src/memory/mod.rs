@@ -39,6 +39,14 @@ pub(crate) fn prepared<T>(capacity: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Room for `length` items in a vector that is used again and again. They may hold anything.
+pub(crate) fn scratch<T: Pod>(items: &mut Vec<T>, length: usize) -> Result<&mut [T]> {
+    if items.len() < length {
+        *items = zeroed(length)?;
+    }
+    Ok(&mut items[..length])
+}
+
 /// Appends to a vector whose length the input decides.
 #[inline]
 pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {

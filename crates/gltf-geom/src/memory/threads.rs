@@ -42,6 +42,11 @@ impl Threads {
         (bytes / self.count(bytes) / 8).clamp(PIECE, LONGEST_SHARE)
     }
 
+    /// How many consecutive tasks make about a share, if `tasks` of them are all of that work.
+    pub fn batch(self, bytes: usize, tasks: usize) -> usize {
+        (tasks / bytes.div_ceil(self.share(bytes)).max(1)).max(1)
+    }
+
     /// Runs `work` on every task, giving each thread a scratch value of its own.
     ///
     /// Tasks start in order, and the error returned is that of the first task to have one.

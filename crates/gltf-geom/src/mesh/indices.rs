@@ -30,18 +30,19 @@ impl IndexRule {
         }
     }
 
-    /// Checks the indices that start at entry `first`, given the largest of them.
-    pub fn check(self, indices: &[u32], first: usize, largest: Largest) -> Result<()> {
-        let Some(count) = self.vertices else {
-            return Ok(());
-        };
-        let is_in_range = match self.restart {
+    /// Whether indices are sure to be in range, given the largest of them.
+    pub fn admits(self, largest: Largest) -> bool {
+        self.vertices.is_none_or(|count| match self.restart {
             Some(_) => largest.end as usize <= count,
             None => (largest.any as usize) < count,
-        };
-        if is_in_range {
+        })
+    }
+
+    /// Checks the indices that start at entry `first`, given the largest of them.
+    pub fn check(self, indices: &[u32], first: usize, largest: Largest) -> Result<()> {
+        let Some(count) = self.vertices.filter(|_| !self.admits(largest)) else {
             return Ok(());
-        }
+        };
         let is_bad =
             |&(_, &index): &(usize, &u32)| index as usize >= count && Some(index) != self.restart;
         (first..)
@@ -79,10 +80,7 @@ impl<'a> Primitive<'a> {
 
     /// The vertex of each point. Empty for lines and triangles.
     pub fn points(&self) -> Result<Cow<'a, [u32]>> {
-        Ok(match self.items::<1>(|mode| mode == Mode::Points)? {
-            Cow::Borrowed(points) => Cow::Borrowed(points.as_flattened()),
-            Cow::Owned(points) => Cow::Owned(points.into_flattened()),
-        })
+        self.items::<1>(|mode| mode == Mode::Points).map(flattened)
     }
 
     fn items<const N: usize>(&self, is_wanted: fn(Mode) -> bool) -> Result<Cow<'a, [[u32; N]]>> {
@@ -133,5 +131,13 @@ impl<'a> Primitive<'a> {
             indices: Some(indices),
             restart: rule.restart,
         })
+    }
+}
+
+/// The corners of items, one after another.
+pub(crate) fn flattened<const N: usize>(items: Cow<'_, [[u32; N]]>) -> Cow<'_, [u32]> {
+    match items {
+        Cow::Borrowed(items) => Cow::Borrowed(items.as_flattened()),
+        Cow::Owned(items) => Cow::Owned(items.into_flattened()),
     }
 }

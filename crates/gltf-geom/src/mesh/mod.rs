@@ -6,7 +6,7 @@ mod meaning;
 mod primitive;
 mod topology;
 
-pub(crate) use indices::IndexRule;
+pub(crate) use indices::{IndexRule, flattened};
 pub(crate) use meaning::Meaning;
 pub use primitive::{Primitive, Target};
 pub use topology::Mode;

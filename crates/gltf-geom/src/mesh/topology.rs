@@ -65,6 +65,11 @@ impl Mode {
         matches!(self, Self::Points | Self::Lines | Self::Triangles)
     }
 
+    /// The list of the same kind of item.
+    pub(crate) fn as_list(self) -> Self {
+        [Self::Points, Self::Lines, Self::Triangles][self.corners() - 1]
+    }
+
     /// How many items a sequence of this length makes, if nothing splits it.
     pub(crate) fn items(self, length: u64) -> u64 {
         match self {

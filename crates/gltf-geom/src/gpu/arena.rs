@@ -1,0 +1,140 @@
+//! Lays out a plan's buffer, so that bytes that several primitives use are in it once.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::encode::Rows;
+use super::segment::{Content, Segment};
+use crate::accessor::Layout;
+use crate::error::Result;
+use crate::memory::{self, Budget};
+use crate::source::{Place, Source};
+
+/// Collects requests for bytes, and then gives each a position.
+#[derive(Default)]
+pub(super) struct Arena {
+    requests: usize,
+    kept: Vec<Kept>,
+    made: Vec<Content>,
+    /// The requests that are answered by something in `made`.
+    uses: Vec<(usize, Made)>,
+    repacked: HashMap<(Layout, Rows), Made>,
+}
+
+/// Bytes that the arena is to make, as opposed to those that it takes from the file.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Made(usize);
+
+struct Kept {
+    request: usize,
+    place: Place,
+    /// The bytes of the place whose position is this, modulo 4, go on multiples of 4.
+    phase: u64,
+    bytes: Range<u64>,
+}
+
+impl Arena {
+    /// Requests the bytes of a layout as they are stored.
+    pub fn keep(&mut self, layout: &Layout, phase: u64) -> Result<()> {
+        let request = self.next_request();
+        let Some((run, last)) = layout.base().zip(layout.count().checked_sub(1)) else {
+            return Ok(());
+        };
+        let end = run.offset + last as u64 * run.stride as u64 + layout.format().reach() as u64;
+        memory::push(
+            &mut self.kept,
+            Kept {
+                request,
+                place: run.place,
+                phase,
+                bytes: run.offset..end,
+            },
+        )
+    }
+
+    /// Requests a layout's elements as these rows.
+    pub fn repack(&mut self, layout: Layout, rows: Rows, budget: &mut Budget<'_>) -> Result<()> {
+        let key = (layout, rows);
+        if let Some(&made) = self.repacked.get(&key) {
+            return self.reuse(made);
+        }
+        key.0.spend(budget, rows.stride)?;
+        let made = self.make(Content::Repacked(key.0.clone(), rows))?;
+        self.repacked.insert(key, made);
+        self.reuse(made)
+    }
+
+    /// Takes over bytes, for [`Self::reuse`] to request.
+    pub fn adopt(&mut self, bytes: Vec<u8>) -> Result<Made> {
+        self.make(Content::Owned(bytes))
+    }
+
+    pub fn reuse(&mut self, made: Made) -> Result<()> {
+        let request = self.next_request();
+        memory::push(&mut self.uses, (request, made))
+    }
+
+    /// Appends segments, each on a multiple of 4, and returns the position of each request in turn.
+    pub fn arrange<'a>(
+        mut self,
+        source: &'a Source<'a>,
+        segments: &mut Vec<Segment<'a>>,
+        budget: &mut Budget<'_>,
+    ) -> Result<impl Iterator<Item = usize> + use<>> {
+        let mut positions = memory::zeroed::<usize>(self.requests)?;
+        let mut append = |content: Content| -> Result<usize> {
+            let offset = segments.last().map_or(0, Segment::padded_end);
+            if content.size() > 0 {
+                memory::push(segments, Segment::new(source, offset, content))?;
+            }
+            Ok(offset)
+        };
+
+        self.kept
+            .sort_unstable_by_key(|kept| (kept.place, kept.phase, kept.bytes.start));
+        let mut rest = &self.kept[..];
+        while let Some(&Kept {
+            place,
+            phase,
+            ref bytes,
+            ..
+        }) = rest.first()
+        {
+            let (start, mut end) = (bytes.start - (bytes.start - phase) % 4, bytes.end);
+            // Ranges join if they overlap, or if only padding separates them.
+            let joins = |kept: &&Kept| {
+                let joins =
+                    (kept.place, kept.phase) == (place, phase) && kept.bytes.start < end + 4;
+                end = if joins { end.max(kept.bytes.end) } else { end };
+                joins
+            };
+            let joined;
+            (joined, rest) = rest.split_at(rest.iter().take_while(joins).count());
+            budget.spend(end - start, 1)?;
+            let offset = append(Content::Stored(place, start..end))?;
+            for kept in joined {
+                positions[kept.request] = offset + (kept.bytes.start - start) as usize;
+            }
+        }
+
+        let offsets = self
+            .made
+            .into_iter()
+            .map(append)
+            .collect::<Result<Vec<_>>>()?;
+        for (request, Made(made)) in self.uses {
+            positions[request] = offsets[made];
+        }
+        Ok(positions.into_iter())
+    }
+
+    fn make(&mut self, content: Content) -> Result<Made> {
+        memory::push(&mut self.made, content)?;
+        Ok(Made(self.made.len() - 1))
+    }
+
+    fn next_request(&mut self) -> usize {
+        self.requests += 1;
+        self.requests - 1
+    }
+}

@@ -1,0 +1,323 @@
+//! Decides each primitive's draw call, after checking that its indices are in range.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::arena::{Arena, Made};
+use super::{PlanOptions, Repack};
+use crate::accessor::{Destination, Layout};
+use crate::element::ComponentType::{self, U8, U16, U32};
+use crate::error::{ErrorKind, Result};
+use crate::kernel::{Conversion, Largest, Level};
+use crate::memory::{self, Budget};
+use crate::mesh::{IndexRule, Mode, Primitive, Sequence};
+use crate::source::{Source, Window};
+
+/// The draw call of one primitive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Draw {
+    /// A topology that the plan's API has, which need not be the file's.
+    pub mode: Mode,
+    /// How many indices to draw or, without any, how many vertices. An incomplete last line or
+    /// triangle is left out, so it may be 0.
+    pub count: u32,
+    /// `None` if the vertices are drawn in their own order.
+    pub indices: Option<Indices>,
+}
+
+/// Where a draw's indices lie in a plan's buffer. Each names a vertex that exists, or restarts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Indices {
+    /// An index type that the plan's API has.
+    pub component: ComponentType,
+    /// The position of the first index in the buffer.
+    pub offset: usize,
+    /// Whether the type's largest value occurs, so that primitive restart must be on. If not, it
+    /// may be on or off.
+    pub restart: bool,
+    /// Why the file's bytes could not be used as they are, or `None` if they are.
+    pub repack: Option<Repack>,
+}
+
+/// A primitive's topology, before any index is read.
+pub(super) struct Topology {
+    mode: Mode,
+    pub vertices: usize,
+    indices: Option<Layout>,
+}
+
+impl Topology {
+    pub fn of(primitive: Primitive<'_>) -> Result<Self> {
+        let (mode, vertices) = (primitive.mode()?, primitive.vertex_count()?);
+        draw_count(vertices, "vertices").map_err(|error| primitive.blame(error))?;
+        // Without attributes there is no vertex for an index to name, and nothing to draw.
+        let has_attributes = primitive.json.attributes.leading().is_some();
+        let indices = primitive.index_layout()?.filter(|_| has_attributes);
+        Ok(Self {
+            mode,
+            vertices,
+            indices,
+        })
+    }
+
+    fn length(&self) -> usize {
+        self.indices.as_ref().map_or(self.vertices, Layout::count)
+    }
+}
+
+/// Plans draws. Primitives that share their indices share the work, and the result.
+pub(super) struct Draws<'p> {
+    options: &'p PlanOptions,
+    /// Each distinct list's position in `largest`.
+    lists: HashMap<&'p Layout, usize>,
+    largest: Vec<Largest>,
+    /// By mode, and by the list or else the number of vertices.
+    rewritten: HashMap<(Mode, Option<&'p Layout>, usize), (Draw, Made)>,
+}
+
+impl<'p> Draws<'p> {
+    /// Scans every list of indices, once.
+    pub fn new(
+        source: &Source<'_>,
+        options: &'p PlanOptions,
+        topologies: &'p [Topology],
+        budget: &mut Budget<'_>,
+    ) -> Result<Self> {
+        let (mut lists, mut distinct) = (HashMap::new(), Vec::new());
+        for layout in topologies
+            .iter()
+            .filter_map(|topology| topology.indices.as_ref())
+        {
+            if *lists.entry(layout).or_insert(distinct.len()) == distinct.len() {
+                layout.spend(budget, U32.size())?;
+                memory::push(&mut distinct, layout)?;
+            }
+        }
+        source.unpack_meshopt(distinct.iter().flat_map(|layout| layout.places()), budget)?;
+        Ok(Self {
+            options,
+            lists,
+            largest: scan(source, &distinct)?,
+            rewritten: HashMap::new(),
+        })
+    }
+
+    /// Decides a draw and, if it has indices, makes one request of the arena for them.
+    pub fn plan(
+        &mut self,
+        primitive: Primitive<'_>,
+        topology: &'p Topology,
+        arena: &mut Arena,
+        budget: &mut Budget<'_>,
+    ) -> Result<Draw> {
+        let (mode, list) = (topology.mode, topology.indices.as_ref());
+        let largest = list.map(|layout| self.largest[self.lists[layout]]);
+        let mut has_top = false;
+        if let Some((layout, largest)) = list.zip(largest) {
+            if !IndexRule::new(&primitive, mode, topology.vertices, layout).admits(largest) {
+                // This finds the entry at fault.
+                primitive.indices()?;
+            }
+            has_top = layout.format().component.restart() == Some(largest.any);
+        }
+
+        let Some(repack) = self.obstacle(topology, has_top) else {
+            let mut indices = None;
+            if let Some((layout, run)) = list.and_then(|layout| Some((layout, layout.base()?))) {
+                let component = layout.format().component;
+                arena.keep(
+                    layout,
+                    run.offset % self.options.api.index_alignment(component) as u64,
+                )?;
+                indices = Some(Indices {
+                    component,
+                    offset: 0,
+                    restart: has_top,
+                    repack: None,
+                });
+            }
+            return Ok(Draw {
+                mode,
+                count: whole_items(mode, topology.length())?,
+                indices,
+            });
+        };
+
+        let key = (mode, list, list.map_or(topology.vertices, |_| 0));
+        let (draw, made) = match self.rewritten.get(&key) {
+            Some(&known) => known,
+            None => {
+                let restarts = has_top && !mode.is_list();
+                let (draw, bytes) = self.rewrite(primitive, topology, restarts, repack, budget)?;
+                *self
+                    .rewritten
+                    .entry(key)
+                    .or_insert((draw, arena.adopt(bytes)?))
+            }
+        };
+        arena.reuse(made)?;
+        Ok(draw)
+    }
+
+    /// Why the API cannot draw what is stored. `has_top` is whether the restart value occurs.
+    fn obstacle(&self, topology: &Topology, has_top: bool) -> Option<Repack> {
+        let (options, mode) = (self.options, topology.mode);
+        if !mode.is_list() && !options.can_use(options.api.topology(mode)) {
+            return Some(Repack::Topology);
+        }
+        let layout = topology.indices.as_ref()?;
+        let component = layout.format().component;
+        match Repack::unless_contiguous(layout) {
+            // WebGL 2 and Metal restart even a list, where the value was meant as a vertex.
+            _ if has_top && (mode.is_list() || !options.restart) => Some(Repack::Restart),
+            _ if !options.can_use(options.api.index_type(component)) => Some(Repack::Format),
+            Ok(run) => (run.stride != component.size()).then_some(Repack::Stride),
+            Err(repack) => Some(repack),
+        }
+    }
+
+    /// New indices, in a topology that the API has and in the smallest type that holds them.
+    fn rewrite(
+        &self,
+        primitive: Primitive<'_>,
+        topology: &Topology,
+        restarts: bool,
+        repack: Repack,
+        budget: &mut Budget<'_>,
+    ) -> Result<(Draw, Vec<u8>)> {
+        let (options, stored) = (self.options, topology.mode);
+        let mode = match stored {
+            _ if restarts && !options.restart => stored.as_list(),
+            Mode::LineLoop if repack == Repack::Topology && !restarts => Mode::LineStrip,
+            _ if repack == Repack::Topology => stored.as_list(),
+            _ => stored,
+        };
+        let length = topology.length();
+        let growth = if mode == stored { 1 } else { stored.corners() };
+        budget.spend(length as u64, growth * U32.size())?;
+
+        let sequence = match topology.indices {
+            Some(_) => primitive.sequence()?,
+            None => Sequence {
+                mode: stored,
+                vertices: length,
+                indices: None,
+                restart: None,
+            },
+        };
+        let (old_restart, restart) = (sequence.restart, restarts && !mode.is_list());
+        let mut indices = if mode.is_list() {
+            sequence.into_corners()?
+        } else if mode == stored {
+            sequence.indices.unwrap_or_default()
+        } else {
+            let vertex = |n: usize| {
+                sequence
+                    .indices
+                    .as_ref()
+                    .map_or(n as u32, |indices| indices[n])
+            };
+            let mut closed = memory::with_capacity(length + 1)?;
+            closed.extend((0..length).chain((length > 1).then_some(0)).map(vertex));
+            Cow::Owned(closed)
+        };
+
+        let end = Largest::of(Level::new(), &indices, old_restart.filter(|_| restart)).end;
+        let holds = |component: &ComponentType| {
+            end <= component.divisor() && options.can_use(options.api.index_type(*component))
+        };
+        let component = [U8, U16].into_iter().find(holds).unwrap_or(U32);
+        if restart {
+            let restarts = indices
+                .to_mut()
+                .iter_mut()
+                .filter(|index| Some(**index) == old_restart);
+            restarts.for_each(|index| *index = component.divisor());
+        }
+        let count = whole_items(mode, indices.len())?;
+        let mut bytes = memory::zeroed(indices.len() * component.size())?;
+        let narrowing = Conversion {
+            from: U32,
+            normalized: false,
+            to: component,
+        };
+        // The type was chosen to hold them all.
+        _ = narrowing.run(Level::new(), bytemuck::cast_slice(&indices), &mut bytes);
+        let indices = Some(Indices {
+            component,
+            offset: 0,
+            restart,
+            repack: Some(repack),
+        });
+        Ok((
+            Draw {
+                mode,
+                count,
+                indices,
+            },
+            bytes,
+        ))
+    }
+}
+
+/// The largest index of each list, read a piece at a time and not kept.
+fn scan(source: &Source<'_>, lists: &[&Layout]) -> Result<Vec<Largest>> {
+    let mut pieces = Vec::new();
+    for (list, layout) in lists.iter().enumerate() {
+        for first in (0..layout.count()).step_by(layout.piece()) {
+            memory::push(&mut pieces, (list, first, Largest::default()))?;
+        }
+    }
+    let bytes = lists.iter().map(|layout| layout.count() + 64).sum();
+    let batch = source.threads.batch(bytes, pieces.len());
+    source.threads.for_each(
+        bytes,
+        pieces.chunks_mut(batch),
+        |(window, words): &mut (Window, Vec<u32>), pieces| {
+            for (list, first, largest) in pieces {
+                let piece = lists[*list].slice(*first..*first + lists[*list].piece());
+                let words = memory::scratch(words, piece.count())?;
+                let bytes = bytemuck::cast_slice_mut(words);
+                piece.read(
+                    source,
+                    window,
+                    Destination {
+                        bytes,
+                        component: U32,
+                        stride: 4,
+                        is_zeroed: false,
+                    },
+                )?;
+                *largest = Largest::of(Level::new(), words, piece.format().component.restart());
+            }
+            Ok(())
+        },
+    )?;
+
+    let mut largest = vec![Largest::default(); lists.len()];
+    for (list, _, found) in pieces {
+        largest[list] = largest[list].merge(found);
+    }
+    Ok(largest)
+}
+
+/// The length of a sequence, less what makes no whole point, line or triangle.
+fn whole_items(mode: Mode, length: usize) -> Result<u32> {
+    let length = match mode.items(length as u64) as usize {
+        0 => 0,
+        items if mode.is_list() => items * mode.corners(),
+        _ => length,
+    };
+    draw_count(length, "indices")
+}
+
+/// OpenGL counts with an `i32`.
+fn draw_count(count: usize, what: &'static str) -> Result<u32> {
+    let (found, limit) = (count as u64, i32::MAX as u64);
+    match found <= limit {
+        true => Ok(count as u32),
+        false => Err(ErrorKind::Limit { what, found, limit }.into()),
+    }
+}

@@ -1,0 +1,96 @@
+//! What an upload plan may rely on, and what it should hold.
+
+use std::collections::BTreeSet;
+
+use super::{Api, Constant, VertexFormat};
+
+/// Makes an [`UploadPlan`](super::UploadPlan) other than an [`Api`]'s default, which relies on no
+/// optional feature and gives a shader floats for everything but joints.
+///
+/// ```
+/// use gltf_geom::gpu::{Api, PlanOptions};
+///
+/// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+/// let options = PlanOptions::new(Api::WebGpu).keep_integers(true).attribute("POSITION");
+/// let plan = asset.upload_plan(options)?;
+/// assert_eq!(plan.primitives()[0].attributes.len(), 1);
+/// assert_eq!(plan.repacked_vertex_bytes(), 0);
+/// # Ok::<(), gltf_geom::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct PlanOptions {
+    pub(super) api: Api,
+    pub(super) keep_integers: bool,
+    pub(super) restart: bool,
+    allowed: BTreeSet<String>,
+    attributes: Option<BTreeSet<String>>,
+}
+
+impl PlanOptions {
+    /// The defaults for an API.
+    pub fn new(api: Api) -> Self {
+        Self {
+            api,
+            keep_integers: false,
+            restart: true,
+            allowed: BTreeSet::new(),
+            attributes: None,
+        }
+    }
+
+    /// Whether integers that are not normalized, such as most quantized positions, reach the
+    /// shader as integers. Outside OpenGL and WebGL that saves repacking them as floats.
+    pub fn keep_integers(mut self, keep: bool) -> Self {
+        self.keep_integers = keep;
+        self
+    }
+
+    /// Whether a draw may use primitive restart, as by default. If not, strips that hold restart
+    /// values become lists.
+    pub fn primitive_restart(mut self, restart: bool) -> Self {
+        self.restart = restart;
+        self
+    }
+
+    /// Lets the plan use an optional vertex format, index type or topology that your device has,
+    /// by its [`Constant::name`].
+    pub fn allow(mut self, name: impl Into<String>) -> Self {
+        self.allowed.insert(name.into());
+        self
+    }
+
+    /// Only this attribute, and any others named by further calls, wherever a primitive or one of
+    /// its morph targets has it.
+    pub fn attribute(mut self, name: impl Into<String>) -> Self {
+        self.attributes.get_or_insert_default().insert(name.into());
+        self
+    }
+
+    pub(super) fn includes(&self, name: &str) -> bool {
+        self.attributes
+            .as_ref()
+            .is_none_or(|names| names.contains(name))
+    }
+
+    pub(super) fn can_use(&self, constant: Option<Constant>) -> bool {
+        constant.is_some_and(|constant| !constant.optional || self.allowed.contains(&constant.name))
+    }
+
+    /// This format or, failing that, one whose fourth component covers the padding of a triple.
+    pub(super) fn fetchable(&self, format: VertexFormat) -> Option<VertexFormat> {
+        // Names are slow to spell, and only an optional format needs its own.
+        let is_usable = |format: &VertexFormat| match format.is_optional(self.api) {
+            true => !self.allowed.is_empty() && self.can_use(self.api.vertex_format(*format)),
+            false => format.number(self.api).is_some(),
+        };
+        let widened = (format.components == 3).then_some(VertexFormat::new(format.encoding, 4));
+        [format].into_iter().chain(widened).find(is_usable)
+    }
+}
+
+impl From<Api> for PlanOptions {
+    fn from(api: Api) -> Self {
+        Self::new(api)
+    }
+}

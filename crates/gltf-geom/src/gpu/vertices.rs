@@ -1,0 +1,283 @@
+//! Finds a primitive's values for each field of the caller's layout.
+
+use std::borrow::Cow;
+use std::{fmt, slice};
+
+use super::attribute::as_meant;
+use super::encode::{Encoder, Rows, does_not_fit, encode};
+use super::interleave::{self, Column, Interleaved, Values};
+use super::plan::require_size;
+use super::split::Split;
+use super::{Field, VertexFormat, VertexLayout};
+use crate::accessor::Layout;
+use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::{self, Budget, Pages};
+use crate::mesh::{Mode, Primitive, flattened};
+
+/// One primitive's vertices in a [`VertexLayout`], from [`VertexLayout::vertices`].
+pub struct Vertices<'a> {
+    primitive: Primitive<'a>,
+    mode: Mode,
+    count: usize,
+    split: Option<Split>,
+    buffers: Vec<Interleaved<'a>>,
+}
+
+impl<'a> Vertices<'a> {
+    pub(super) fn new(layout: &VertexLayout, primitive: Primitive<'a>) -> Result<Self> {
+        let budget = &mut primitive.source.budget();
+        primitive
+            .source
+            .unpack_draco([primitive.json].into_iter(), budget)?;
+        let split = Split::of(
+            primitive,
+            layout.has("NORMAL"),
+            layout.has("TANGENT"),
+            budget,
+        )?;
+        let count = match &split {
+            Some(split) => split.origins.len(),
+            None => primitive.vertex_count()?,
+        };
+        let mut vertices = Self {
+            primitive,
+            mode: primitive.mode()?.as_list(),
+            count,
+            split,
+            buffers: Vec::new(),
+        };
+        for &(stride, ref fields) in &layout.buffers {
+            budget.spend(count.max(1) as u64, stride)?;
+            let mut buffer = Interleaved {
+                source: primitive.source,
+                count,
+                blank: memory::zeroed(stride)?,
+                columns: Vec::new(),
+            };
+            for field in fields {
+                buffer
+                    .columns
+                    .extend(vertices.column(field, &mut buffer.blank, budget)?);
+            }
+            vertices.buffers.push(buffer);
+        }
+        Ok(vertices)
+    }
+
+    /// The number of vertices. A buffer has this many times its stride.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// What [`Self::indices`] lists: points, lines or triangles, never a strip, loop or fan.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// The corners of each point, line or triangle, checked to be below [`Self::count`].
+    pub fn indices(&self) -> Result<Cow<'_, [u32]>> {
+        match &self.split {
+            Some(split) => Ok(Cow::Borrowed(&split.indices)),
+            None if self.primitive.json.attributes.leading().is_none() => Ok(Cow::Borrowed(&[])),
+            None => Ok(match self.mode {
+                Mode::Triangles => flattened(self.primitive.triangles()?),
+                Mode::Lines => flattened(self.primitive.lines()?),
+                _ => self.primitive.points()?,
+            }),
+        }
+    }
+
+    /// The stored vertex that each is a copy of, or `None` if they are the stored vertices.
+    pub fn origins(&self) -> Option<&[u32]> {
+        self.split.as_ref().map(|split| &split.origins[..])
+    }
+
+    /// Writes one of the layout's buffers over all of `out`, with zeros between the fields.
+    ///
+    /// `out` is written in long runs and never read, so it may be mapped GPU memory. After an
+    /// error, its contents are of no use.
+    pub fn write_into(&self, buffer: usize, out: &mut [u8]) -> Result<()> {
+        Self::write_all(slice::from_ref(self), buffer, out)
+    }
+
+    /// One of the layout's buffers.
+    pub fn to_vec(&self, buffer: usize) -> Result<Vec<u8>> {
+        Self::concat(slice::from_ref(self), buffer)
+    }
+
+    /// Like [`Self::write_into`], for many primitives one after another. Threads share them all.
+    pub fn write_all(all: &[Self], buffer: usize, out: &mut [u8]) -> Result<()> {
+        let parts = Self::parts(all, buffer)?;
+        require_size(out, interleave::size(&parts)?)?;
+        interleave::write(&parts, out, None)
+    }
+
+    /// Like [`Self::to_vec`], for many primitives one after another.
+    pub fn concat(all: &[Self], buffer: usize) -> Result<Vec<u8>> {
+        let parts = Self::parts(all, buffer)?;
+        let mut bytes = memory::zeroed(interleave::size(&parts)?)?;
+        let pages = Pages::new(&bytes);
+        interleave::write(&parts, &mut bytes, Some(&pages))?;
+        Ok(bytes)
+    }
+
+    fn parts(all: &[Self], index: usize) -> Result<Vec<&Interleaved<'a>>> {
+        let missing =
+            |vertices: &Self| Error::no_such("vertex buffer", index, vertices.buffers.len());
+        all.iter()
+            .map(|vertices| vertices.buffers.get(index).ok_or_else(|| missing(vertices)))
+            .collect()
+    }
+
+    /// Writes a field's constant part into `blank`, and returns the rest.
+    fn column(
+        &self,
+        field: &Field,
+        blank: &mut [u8],
+        budget: &mut Budget<'_>,
+    ) -> Result<Option<Column>> {
+        let Field { offset, format, .. } = *field;
+        let mut fill = |value: [f32; 4]| {
+            encode(
+                &value[..format.components.into()],
+                format.encoding,
+                &mut blank[offset..],
+            )
+            .map_err(|misfit| {
+                Error::usage(format_args!(
+                    "the fallback {} for {} does not fit {format}",
+                    misfit.value, field.name
+                ))
+            })
+        };
+        if let Some(generated) = self.generated(field) {
+            let width = format.components.into();
+            let floats: Vec<f32> = generated
+                .iter()
+                .flat_map(|value| &value[..width])
+                .copied()
+                .collect();
+            let mut bytes = memory::zeroed(generated.len() * format.size())?;
+            encode(&floats, format.encoding, &mut bytes).map_err(|misfit| {
+                does_not_fit(misfit.position / width, misfit.value, format.encoding)
+                    .inside(&field.name)
+                    .inside("attributes")
+            })?;
+            return Ok(Some(Column {
+                offset,
+                format,
+                values: Values::Packed(bytes),
+            }));
+        }
+
+        let Some(layout) = self.stored(field)? else {
+            let zeros = field.target.map(|_| [0.0; 4]);
+            fill(
+                field
+                    .fallback
+                    .or(zeros)
+                    .ok_or_else(|| missing(self.primitive, &field.name))?,
+            )?;
+            return Ok(None);
+        };
+        fill([
+            0.0,
+            0.0,
+            0.0,
+            if field.target.is_some() { 0.0 } else { 1.0 },
+        ])?;
+        let format = VertexFormat::new(
+            format.encoding,
+            format.components.min(layout.format().components() as u8),
+        );
+        layout.spend(budget, 0)?;
+        self.primitive
+            .source
+            .unpack_meshopt(layout.places(), budget)?;
+        let values = match self.split.is_some() || layout.sparse().is_some() {
+            true => Values::Packed(self.pack(&layout, format, budget)?),
+            false => Values::Stored(layout),
+        };
+        Ok(Some(Column {
+            offset,
+            format,
+            values,
+        }))
+    }
+
+    fn generated(&self, field: &Field) -> Option<&[[f32; 4]]> {
+        let split = self.split.as_ref().filter(|_| field.target.is_none())?;
+        match &*field.name {
+            "NORMAL" => split.normals.as_deref(),
+            "TANGENT" => split.tangents.as_deref(),
+            _ => None,
+        }
+    }
+
+    fn stored(&self, Field { name, target, .. }: &Field) -> Result<Option<Layout>> {
+        let json = self.primitive.json;
+        let is_ignored = name == "TANGENT" && json.attributes.get("NORMAL").is_none();
+        if is_ignored || target.is_some_and(|target| target >= json.targets.len()) {
+            return Ok(None);
+        }
+        let Some(layout) = self.primitive.layout(*target, name)? else {
+            return Ok(None);
+        };
+        let vector = as_meant(name, layout).require(&[Scalar, Vec2, Vec3, Vec4]);
+        vector
+            .map(Some)
+            .map_err(|error| self.primitive.blame_attribute(*target, name, error))
+    }
+
+    /// All of a layout's values, one for each vertex.
+    fn pack(
+        &self,
+        layout: &Layout,
+        format: VertexFormat,
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<u8>> {
+        let size = format.size();
+        layout.spend(budget, size)?;
+        let mut stored = memory::zeroed(layout.count() * size)?;
+        Encoder::default().read(
+            self.primitive.source,
+            layout,
+            Rows::of_vectors(format, size),
+            &mut stored,
+        )?;
+        let Some(origins) = self.origins() else {
+            return Ok(stored);
+        };
+        let mut copies = memory::with_capacity(origins.len() * size)?;
+        for &origin in origins {
+            copies.extend_from_slice(&stored[origin as usize * size..][..size]);
+        }
+        Ok(copies)
+    }
+}
+
+impl fmt::Debug for Vertices<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut f = f.debug_struct("Vertices");
+        f.field("primitive", &self.primitive)
+            .field("count", &self.count)
+            .finish_non_exhaustive()
+    }
+}
+
+fn missing(primitive: Primitive<'_>, name: &str) -> Error {
+    let advice = "give its field a fallback value";
+    let available = match name {
+        "NORMAL" => format!("only triangles with positions can be given one, so {advice}"),
+        "TANGENT" => format!("only triangles with positions and UVs can be given one, so {advice}"),
+        _ => advice.to_owned(),
+    };
+    primitive.blame(
+        ErrorKind::NotFound {
+            what: format!("attribute {name}"),
+            available,
+        }
+        .into(),
+    )
+}

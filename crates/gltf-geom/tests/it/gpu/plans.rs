@@ -1,0 +1,375 @@
+//! What a plan leaves alone, repacks, shares and refuses.
+
+use std::borrow::Cow;
+
+use gltf_geom::gpu::{Api, Origin, PlanOptions, Repack};
+use gltf_geom::{Asset, ComponentType, ElementType, Format, Mode, Options};
+use serde_json::json;
+
+use super::{models, rules};
+use crate::fixture::{Model, TRIANGLE, refused};
+
+/// The format, stride and reason that a plan gives one attribute.
+fn planned(
+    options: impl Into<PlanOptions>,
+    name: &str,
+    format: Format,
+    offset: usize,
+    stride: usize,
+) -> (String, usize, Option<Repack>) {
+    let mut model = Model::new();
+    let accessor = models::attribute(&mut model, format, offset, stride);
+    model.mesh(json!({"attributes": {name: accessor}}));
+    let asset = model.asset();
+    let plan = asset.upload_plan(options).unwrap();
+    let attribute = &plan.primitives()[0].attributes[0];
+    (
+        attribute.format.to_string(),
+        attribute.stride,
+        attribute.repack,
+    )
+}
+
+#[test]
+fn valid_files_are_untouched_wherever_the_api_has_the_format() {
+    let asset = models::every_format().asset();
+    for api in Api::ALL {
+        for keep in [false, true] {
+            let plan = asset
+                .upload_plan(PlanOptions::new(api).keep_integers(keep))
+                .unwrap();
+            for (primitive, format) in plan.primitives().iter().zip(models::formats()) {
+                let is_plain_integer = !format.normalized && format.component != ComponentType::F32;
+                let is_lacking = !matches!(api, Api::Gl | Api::WebGl2)
+                    && (is_plain_integer && !keep
+                        || format.normalized && format.component.size() == 4);
+                let attribute = &primitive.attributes[0];
+                assert_eq!(
+                    attribute.repack,
+                    is_lacking.then_some(Repack::Format),
+                    "{api}: {format}"
+                );
+                assert_eq!(
+                    attribute.format.encoding.is_integer(),
+                    keep && is_plain_integer
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn what_must_be_repacked_takes_the_smallest_exact_form_and_says_why() {
+    use {ComponentType::*, ElementType::*};
+    let normals = Format::new(Vec3, I8).with_normalized(true);
+    for (api, name, format, offset, stride, expected) in [
+        (
+            Api::WebGpu,
+            "POSITION",
+            Format::new(Vec3, I8),
+            0,
+            4,
+            ("float16x4", 8, Some(Repack::Format)),
+        ),
+        (
+            Api::Metal,
+            "POSITION",
+            Format::new(Vec3, U8),
+            0,
+            4,
+            ("float16x3", 8, Some(Repack::Format)),
+        ),
+        (
+            Api::D3d,
+            "POSITION",
+            Format::new(Vec3, U16),
+            0,
+            8,
+            ("float32x3", 12, Some(Repack::Format)),
+        ),
+        (
+            Api::WebGpu,
+            "_ID",
+            Format::new(Scalar, U8),
+            0,
+            4,
+            ("float32", 4, Some(Repack::Format)),
+        ),
+        (
+            Api::Vulkan,
+            "NORMAL",
+            normals,
+            0,
+            3,
+            ("snorm8x4", 4, Some(Repack::Stride)),
+        ),
+        (Api::Gl, "NORMAL", normals, 0, 3, ("snorm8x3", 3, None)),
+        (
+            Api::WebGl2,
+            "NORMAL",
+            normals,
+            0,
+            256,
+            ("snorm8x3", 3, Some(Repack::Stride)),
+        ),
+        (
+            Api::Metal,
+            "NORMAL",
+            normals,
+            2,
+            8,
+            ("snorm8x3", 4, Some(Repack::Alignment)),
+        ),
+        (
+            Api::WebGpu,
+            "COLOR_0",
+            Format::new(Vec4, U8),
+            0,
+            4,
+            ("unorm8x4", 4, None),
+        ),
+        (
+            Api::WebGpu,
+            "JOINTS_0",
+            Format::new(Vec4, U8),
+            0,
+            4,
+            ("uint8x4", 4, None),
+        ),
+        (
+            Api::Gl,
+            "JOINTS_1",
+            Format::new(Vec4, F32),
+            0,
+            16,
+            ("uint16x4", 8, Some(Repack::Format)),
+        ),
+    ] {
+        let (found, stride, repack) = planned(api, name, format, offset, stride);
+        assert_eq!((&*found, stride, repack), expected, "{api}: {format}");
+    }
+    let allowed = PlanOptions::new(Api::Vulkan).allow("VK_FORMAT_R16G16B16A16_USCALED");
+    assert_eq!(
+        planned(allowed, "POSITION", Format::new(Vec3, U16), 0, 8),
+        ("uscaled16x4".into(), 8, None)
+    );
+}
+
+#[test]
+fn interleaved_attributes_share_a_binding_and_are_borrowed_from_the_file() {
+    let (model, options) = (
+        models::interleaved(),
+        PlanOptions::new(Api::WebGpu).keep_integers(true),
+    );
+    let asset = model.asset();
+    let plan = asset.upload_plan(options).unwrap();
+    assert_eq!(
+        (
+            plan.size(),
+            plan.repacked_vertex_bytes(),
+            plan.primitives()[0].bindings.len()
+        ),
+        (28 * 9, 0, 1)
+    );
+    let [segment] = plan.segments() else {
+        panic!("{:?}", plan.segments())
+    };
+    assert_eq!(
+        segment.origin(),
+        Origin::Buffer {
+            buffer: 0,
+            offset: 2
+        }
+    );
+    assert!(matches!(segment.bytes().unwrap(), Cow::Borrowed(bytes) if *bytes == model.bin[2..]));
+}
+
+#[test]
+fn a_thousand_primitives_on_one_vertex_buffer_upload_it_once() {
+    let mut model = Model::new();
+    let (floats, shorts) = (
+        model.vectors(&vec![[1.0_f32; 3]; 3000]),
+        model.vectors(&vec![[1_u16; 2]; 3000]),
+    );
+    let fan = model.scalars(&[0_u8, 1, 2, 3]);
+    for _ in 0..1000 {
+        // Accessors that differ, over the same bytes.
+        let positions = model.add("accessors", model.json["accessors"][floats].clone());
+        model.mesh(json!({"attributes": {"POSITION": positions, "TEXCOORD_0": shorts}, "indices": fan, "mode": 6}));
+    }
+    let asset = Options::new()
+        .max_bytes(100_000)
+        .open_bytes(model.glb())
+        .unwrap();
+    let plan = asset.upload_plan(Api::Metal).unwrap();
+    assert_eq!(
+        (plan.repacked_index_bytes(), plan.repacked_vertex_bytes()),
+        (6 * 2, 3000 * 8)
+    );
+    assert_eq!(plan.size(), 6 * 2 + 3000 * (12 + 8));
+}
+
+#[test]
+fn a_plan_of_some_primitives_holds_only_their_bytes_and_ignores_broken_others() {
+    let mut model = Model::triangle();
+    model.mesh(json!({"attributes": {"POSITION": 99}}));
+    let (asset, other) = (model.asset(), model.asset());
+    refused(
+        asset.upload_plan(Api::Gl),
+        "/meshes/1/primitives/0/attributes/POSITION",
+        "/accessors/99",
+    );
+    let plan = asset
+        .upload_plan_of(Api::Gl, [asset.primitive(0, 0).unwrap()])
+        .unwrap();
+    assert_eq!(
+        plan.to_vec().unwrap(),
+        [&[0, 0, 1, 0, 2, 0, 0, 0], bytemuck::cast_slice(&TRIANGLE)].concat()
+    );
+    refused(
+        plan.write_into(&mut [0; 40]),
+        "",
+        "40 bytes, and 44 are needed",
+    );
+    refused(
+        asset.upload_plan_of(Api::Gl, other.primitives()),
+        "",
+        "another asset",
+    );
+}
+
+#[test]
+fn draws_are_rewritten_only_as_far_as_the_api_needs() {
+    use {ComponentType::*, Mode::*};
+    let draw = |options: PlanOptions, mode: Mode, list: &[u8]| {
+        let mut model = Model::new();
+        let (values, indices) = (model.scalars(&[0_f32; 256]), model.scalars(list));
+        model.mesh(json!({"attributes": {"_V": values}, "indices": indices, "mode": mode.code()}));
+        let draw = model.asset().upload_plan(options).unwrap().primitives()[0].draw;
+        let indices = draw.indices.unwrap();
+        (
+            draw.mode,
+            draw.count,
+            indices.component,
+            indices.restart,
+            indices.repack,
+        )
+    };
+    let (gl, metal, strips) = (
+        PlanOptions::new(Api::WebGl2),
+        PlanOptions::new(Api::Metal),
+        [0, 1, 2, 255, 3, 4, 5],
+    );
+    assert_eq!(
+        draw(gl.clone(), TriangleFan, &strips),
+        (TriangleFan, 7, U8, true, None)
+    );
+    assert_eq!(
+        draw(gl.clone(), Triangles, &[0, 1, 2, 3]),
+        (Triangles, 3, U8, false, None)
+    );
+    assert_eq!(
+        draw(gl.clone(), TriangleStrip, &[0, 1]),
+        (TriangleStrip, 0, U8, false, None)
+    );
+    assert_eq!(
+        draw(gl.clone(), Triangles, &[0, 1, 255]),
+        (Triangles, 3, U16, false, Some(Repack::Restart))
+    );
+    assert_eq!(
+        draw(gl.primitive_restart(false), TriangleStrip, &strips),
+        (Triangles, 6, U8, false, Some(Repack::Restart))
+    );
+    assert_eq!(
+        draw(metal.clone(), TriangleStrip, &strips),
+        (TriangleStrip, 7, U16, true, Some(Repack::Format))
+    );
+    assert_eq!(
+        draw(metal.clone(), LineLoop, &[0, 1, 2]),
+        (LineStrip, 4, U16, false, Some(Repack::Topology))
+    );
+    assert_eq!(
+        draw(metal, TriangleFan, &[0, 1, 2, 3]),
+        (Triangles, 6, U16, false, Some(Repack::Topology))
+    );
+}
+
+#[test]
+fn an_index_out_of_range_never_reaches_a_gpu() {
+    // The first primitive is sound, and shares its indices with one that has fewer vertices.
+    let mut model = Model::triangle();
+    let two = model.vectors(&TRIANGLE[..2]);
+    for mode in 0..7 {
+        let mut model = model.clone();
+        model.mesh(json!({"attributes": {"POSITION": two}, "indices": 1, "mode": mode}));
+        for api in Api::ALL {
+            refused(
+                model.asset().upload_plan(api),
+                "/meshes/1/primitives/0/indices",
+                "entry 2 is 2, but there are only 2 vertices",
+            );
+        }
+    }
+}
+
+#[test]
+fn primitives_with_nothing_to_draw_draw_nothing() {
+    for mode in 0..7 {
+        let model = Model::triangle().with("/meshes/0/primitives/0/mode", json!(mode));
+        let empty = model
+            .clone()
+            .with("/accessors/0/count", json!(0))
+            .with("/accessors/1/count", json!(0));
+        rules::verify_everywhere(&empty);
+        let asset = model
+            .with("/meshes/0/primitives/0/attributes", json!({}))
+            .asset();
+        let plan = asset.upload_plan(Api::WebGpu).unwrap();
+        assert_eq!(
+            (plan.primitives()[0].draw.count, plan.to_vec().unwrap()),
+            (0, vec![])
+        );
+    }
+}
+
+#[test]
+fn plans_go_through_the_budget() {
+    let zeros = |element, count: u64| {
+        let mut model = Model::new();
+        let accessor = model.add(
+            "accessors",
+            json!({"componentType": 5126, "type": element, "count": count}),
+        );
+        model.mesh(json!({"attributes": {"_V": accessor}}));
+        model
+    };
+    refused(
+        zeros("MAT4", 1 << 30).asset().upload_plan(Api::Gl),
+        "/accessors/0",
+        "budget",
+    );
+    refused(
+        zeros("SCALAR", 1 << 40).asset().upload_plan(Api::Gl),
+        "/meshes/0/primitives/0",
+        "limit",
+    );
+    let fan = zeros("SCALAR", 1 << 30).with("/meshes/0/primitives/0/mode", json!(6));
+    refused(
+        fan.asset().upload_plan(Api::Metal),
+        "/meshes/0/primitives/0",
+        "budget",
+    );
+    let asset = Options::new()
+        .max_bytes(40)
+        .open_bytes(Model::triangle().glb())
+        .unwrap();
+    refused(asset.upload_plan(Api::Gl), "", "budget");
+}
+
+#[test]
+fn the_sample_obeys_every_api() {
+    let asset = Asset::open(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/torus.glb")).unwrap();
+    Api::ALL
+        .into_iter()
+        .for_each(|api| rules::verify(&asset, api.into(), &[]));
+}
