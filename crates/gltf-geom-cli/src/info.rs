@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use gltf_geom::Printable;
+use gltf_geom::scene::{Bounds, Flatten, Pose};
 use gltf_geom::summary::{AccessorSummary, PrimitiveSummary, Summary};
 use serde::Serialize;
 
@@ -16,6 +17,7 @@ use crate::table::{self, bytes, counted, grouped, titled};
 #[command(after_help = "\
 Examples:
   gltf-geom info model.glb
+  gltf-geom info model.glb --bounds
   gltf-geom info *.glb --json")]
 pub struct Info {
     /// The .gltf or .glb files
@@ -25,6 +27,10 @@ pub struct Info {
     /// List only this mesh
     #[arg(short, long, value_name = "N", conflicts_with = "json")]
     mesh: Option<usize>,
+
+    /// Also read the default scene, and give its exact bounds in the world
+    #[arg(long)]
+    bounds: bool,
 
     /// Print one JSON object for each file, a line each
     #[arg(long)]
@@ -36,6 +42,14 @@ struct Report {
     file: String,
     #[serde(flatten)]
     summary: Summary,
+    #[serde(flatten)]
+    world: Option<World>,
+}
+
+#[derive(Serialize)]
+struct World {
+    bounds: Option<Bounds>,
+    origin: [f64; 3],
 }
 
 impl Info {
@@ -72,7 +86,15 @@ impl Info {
         if let Some(mesh) = self.mesh {
             asset.primitive(mesh, 0).in_file(file)?;
         }
+        let world = || {
+            let mesh = asset.flatten(&Pose::new(), &Flatten::new())?;
+            mesh.bounds().map(|bounds| World {
+                bounds,
+                origin: mesh.origin,
+            })
+        };
         Ok(Report {
+            world: self.bounds.then(world).transpose().in_file(file)?,
             file: file.display().to_string(),
             summary: asset.summary().in_file(file)?,
         })
@@ -98,7 +120,7 @@ impl Info {
     }
 }
 
-fn overview(Report { summary, .. }: &Report) -> Vec<Vec<String>> {
+fn overview(Report { summary, world, .. }: &Report) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     let mut row = |label: &str, text: String| rows.push(vec![label.to_owned(), text]);
     row(
@@ -152,6 +174,16 @@ fn overview(Report { summary, .. }: &Report) -> Vec<Vec<String>> {
         );
     }
     row("geometry", totals(summary));
+    if let Some(World { bounds, origin }) = world {
+        let corners = |Bounds { min, max }| format!("{min:?} to {max:?}");
+        row(
+            "bounds",
+            bounds.map_or("none; the scene draws nothing".to_owned(), corners),
+        );
+        if *origin != [0.0; 3] {
+            row("origin", format!("{origin:?}"));
+        }
+    }
     rows
 }
 

@@ -2,10 +2,13 @@
 
 mod dump;
 mod explain;
+mod export;
 mod failure;
 mod info;
 mod input;
+mod output;
 mod table;
+mod world;
 
 use std::process::ExitCode;
 
@@ -26,6 +29,7 @@ Examples:
   gltf-geom info model.glb
   gltf-geom dump model.glb --attribute POSITION --range 0..10
   gltf-geom explain model.glb --attribute NORMAL --element 5
+  gltf-geom export model.glb -o model.obj
 
 Exit status: 0 on success, 1 for a bad or refused file, 2 for bad usage.";
 
@@ -34,6 +38,7 @@ enum Command {
     Info(info::Info),
     Dump(dump::Dump),
     Explain(explain::Explain),
+    Export(export::Export),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +47,7 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(&reading),
         Command::Dump(command) => command.run(&reading),
         Command::Explain(command) => command.run(&reading),
+        Command::Export(command) => command.run(&reading),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

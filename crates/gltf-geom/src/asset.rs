@@ -11,6 +11,7 @@ use crate::explain::{self, Explanation, Subject};
 use crate::gpu::{PlanOptions, UploadPlan};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
+use crate::scene::{self, Animation, AnimationId, Flatten, Pose, PosedScene, Poser, WorldMesh};
 use crate::source::{Model, Settings, Source};
 use crate::summary::Summary;
 
@@ -127,6 +128,48 @@ impl<'a> Asset<'a> {
         primitives: impl IntoIterator<Item = Primitive<'s>>,
     ) -> Result<UploadPlan<'s>> {
         UploadPlan::new(&self.source, &options.into(), &Vec::from_iter(primitives))
+    }
+
+    /// The scene as one mesh in world space: the triangles that a viewer shows.
+    ///
+    /// See [`scene`] for an example.
+    pub fn flatten(&self, pose: &Pose, options: &Flatten) -> Result<WorldMesh> {
+        self.poser(options).once(pose)
+    }
+
+    /// Like [`Self::flatten`], for many poses in a row.
+    pub fn poser(&self, options: &Flatten) -> Poser<'_> {
+        Poser::new(&self.source, options)
+    }
+
+    /// Where each mesh is in a pose, for callers that keep instancing or skin on the GPU.
+    pub fn posed(&self, pose: &Pose) -> Result<PosedScene<'_>> {
+        PosedScene::new(&self.source, pose)
+    }
+
+    /// Every scene.
+    pub fn scenes(&self) -> Result<Vec<scene::Scene>> {
+        scene::scenes(&self.source)
+    }
+
+    /// Every node.
+    pub fn nodes(&self) -> Result<Vec<scene::Node>> {
+        scene::nodes(&self.source)
+    }
+
+    /// Every skin.
+    pub fn skins(&self) -> Result<Vec<scene::Skin>> {
+        scene::skins(&self.source)
+    }
+
+    /// The number of animations.
+    pub fn animation_count(&self) -> Result<usize> {
+        Ok(self.source.animations()?.len())
+    }
+
+    /// One animation with its keys, by position or by name.
+    pub fn animation(&self, id: impl Into<AnimationId>) -> Result<Animation> {
+        Animation::load(&self.source, &id.into())
     }
 
     /// What the file holds, from its JSON alone.

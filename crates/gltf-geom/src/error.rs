@@ -198,6 +198,14 @@ impl Error {
         .into()
     }
 
+    /// An error for a failure of the caller's writer.
+    pub fn write(source: io::Error) -> Self {
+        ErrorKind::Write {
+            source: Arc::new(source),
+        }
+        .into()
+    }
+
     pub(crate) fn invalid(found: impl fmt::Display, expected: impl fmt::Display) -> Self {
         ErrorKind::Invalid {
             found: found.to_string(),

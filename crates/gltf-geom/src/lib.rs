@@ -31,11 +31,14 @@ mod document;
 mod element;
 mod error;
 mod explain;
+#[cfg(feature = "export")]
+pub mod export;
 pub mod gpu;
 mod kernel;
 mod memory;
 mod mesh;
 mod normalized;
+pub mod scene;
 mod source;
 pub mod summary;
 

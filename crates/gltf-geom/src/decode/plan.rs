@@ -77,6 +77,11 @@ impl<'s> Plan<'s> {
         Ok(())
     }
 
+    /// The number of distinct streams so far.
+    pub fn len(&self) -> usize {
+        self.requests.len()
+    }
+
     #[inline]
     pub fn add(&mut self, layout: Layout, words: Words) -> Result<StreamId> {
         let (request, id) = ((layout, words), self.requests.len() as StreamId);

@@ -37,3 +37,16 @@ fn scan(indices: &[u32], restart: u32) -> Largest {
     }
     largest
 }
+
+/// The least and the greatest index, unless there are none.
+pub(crate) fn span(level: Level, indices: &[u32]) -> Option<(u32, u32)> {
+    #[inline(always)]
+    fn scan(indices: &[u32]) -> (u32, u32) {
+        let mut span = (u32::MAX, 0);
+        for &index in indices {
+            span = (span.0.min(index), span.1.max(index));
+        }
+        span
+    }
+    (!indices.is_empty()).then(|| dispatch!(level, _ => scan(indices)))
+}

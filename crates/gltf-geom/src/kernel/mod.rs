@@ -8,10 +8,11 @@ mod narrow;
 mod stride;
 #[cfg(test)]
 mod tests;
+pub(crate) mod vectors;
 
 pub(crate) use convert::{Conversion, Misfit, quantize};
 pub(crate) use fearless_simd::Level;
-pub(crate) use indices::Largest;
+pub(crate) use indices::{Largest, span};
 pub(crate) use narrow::{halve, require_within};
 pub(crate) use stride::restride;
 

@@ -5,13 +5,13 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 use std::thread;
 
 use bytemuck::Pod;
 
 use super::{PIECE, Pages, zeroed};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// Starting a thread takes about a quarter of the time that this much output does.
 const BYTES_PER_THREAD: usize = 768 << 10;
@@ -160,9 +160,7 @@ impl Threads {
                 let (next, out) = &mut *turn.unwrap_or_else(PoisonError::into_inner);
                 *next += 1;
                 changed.notify_all();
-                Ok(out.write_all(encoded).map_err(|e| ErrorKind::Write {
-                    source: Arc::new(e),
-                })?)
+                out.write_all(encoded).map_err(Error::write)
             },
         )
     }

@@ -1,0 +1,151 @@
+//! A plain GLB: one node and one mesh, whose triangles, lines and points share their vertices.
+
+use std::io::Write;
+
+use serde_json::{Map, Value, json};
+
+use crate::container::glb::{BIN, JSON, MAGIC};
+use crate::element::{ComponentType, ElementType};
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::PIECE;
+use crate::mesh::Mode;
+use crate::scene::MeshView;
+
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+
+pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
+    let mut lists = Lists::default();
+    let mut text = document(&mesh, &mut lists)?.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+
+    let word = |number: u64| (number as u32).to_le_bytes();
+    let mut chunks = [&word(text.len() as u64)[..], &JSON, &text].concat();
+    if lists.length > 0 {
+        chunks.extend([word(lists.length), BIN].as_flattened());
+    }
+    let (found, limit) = (12 + chunks.len() as u64 + lists.length, u32::MAX.into());
+    if found > limit {
+        return Err(ErrorKind::Limit {
+            what: "bytes for a GLB file",
+            found,
+            limit,
+        }
+        .into());
+    }
+    let head = [&MAGIC[..], &word(2), &word(found), &chunks].concat();
+    let mut pieces = [&head[..]]
+        .into_iter()
+        .chain(lists.data)
+        .flat_map(|bytes| bytes.chunks(16 * PIECE));
+    pieces
+        .try_for_each(|piece| out.write_all(piece))
+        .map_err(Error::write)
+}
+
+fn document<'m>(mesh: &'m MeshView<'m>, lists: &mut Lists<'m>) -> Result<Value> {
+    let mut document =
+        json!({"asset": {"version": "2.0", "generator": "gltf-geom"}, "scene": 0, "scenes": [{}]});
+    let modes = [Mode::Triangles, Mode::Lines, Mode::Points]
+        .into_iter()
+        .filter(|mode| !mesh.corners(mode.corners()).is_empty());
+    let Some(bounds) = mesh.bounds()?.filter(|_| modes.clone().next().is_some()) else {
+        return Ok(document);
+    };
+
+    let mut attributes = Map::new();
+    let floats = [
+        (
+            "POSITION",
+            ElementType::Vec3,
+            Some(mesh.positions.as_flattened()),
+        ),
+        (
+            "NORMAL",
+            ElementType::Vec3,
+            mesh.normals.map(<[_]>::as_flattened),
+        ),
+        (
+            "TANGENT",
+            ElementType::Vec4,
+            mesh.tangents.map(<[_]>::as_flattened),
+        ),
+        (
+            "TEXCOORD_0",
+            ElementType::Vec2,
+            mesh.uvs.map(<[_]>::as_flattened),
+        ),
+        (
+            "COLOR_0",
+            ElementType::Vec4,
+            mesh.colors.map(<[_]>::as_flattened),
+        ),
+    ];
+    for (name, element, values) in floats {
+        let add = |values| {
+            lists.add(
+                bytemuck::cast_slice(values),
+                element,
+                ComponentType::F32,
+                ARRAY_BUFFER,
+            )
+        };
+        attributes.extend(
+            values
+                .map(add)
+                .map(|accessor| (name.to_owned(), accessor.into())),
+        );
+    }
+    lists.accessors[0]["min"] = json!(bounds.min);
+    lists.accessors[0]["max"] = json!(bounds.max);
+
+    let primitive = |mode: Mode| {
+        let corners = bytemuck::cast_slice(mesh.corners(mode.corners()));
+        let indices = lists.add(
+            corners,
+            ElementType::Scalar,
+            ComponentType::U32,
+            ELEMENT_ARRAY_BUFFER,
+        );
+        json!({"attributes": attributes, "indices": indices, "mode": mode})
+    };
+    document["meshes"] = json!([{"primitives": modes.map(primitive).collect::<Vec<_>>()}]);
+    document["scenes"] = json!([{"nodes": [0]}]);
+    document["nodes"] = json!([{"mesh": 0}]);
+    if super::space_note(*mesh).is_some() {
+        document["nodes"][0]["extras"] = json!({"origin": mesh.origin, "unit": mesh.unit});
+    }
+    document["accessors"] = json!(lists.accessors);
+    document["bufferViews"] = json!(lists.views);
+    document["buffers"] = json!([{"byteLength": lists.length}]);
+    Ok(document)
+}
+
+/// The lists that make up the BIN chunk, each with a view and an accessor of its own.
+#[derive(Default)]
+struct Lists<'m> {
+    data: Vec<&'m [u8]>,
+    length: u64,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+}
+
+impl<'m> Lists<'m> {
+    fn add(
+        &mut self,
+        bytes: &'m [u8],
+        element: ElementType,
+        component: ComponentType,
+        target: u32,
+    ) -> usize {
+        let (index, count) = (
+            self.data.len(),
+            bytes.len() / component.size() / element.components(),
+        );
+        self.views.push(json!({"buffer": 0, "byteOffset": self.length, "byteLength": bytes.len(), "target": target}));
+        self.accessors.push(json!({"bufferView": index, "componentType": component.code(), "type": element.name(), "count": count}));
+        self.data.push(bytes);
+        self.length += bytes.len() as u64;
+        index
+    }
+}

@@ -1,0 +1,44 @@
+//! Binary STL: for each triangle, its normal and its three corners.
+
+use std::io::Write;
+
+use super::{records, space_note};
+use crate::error::{Error, ErrorKind, Result};
+use crate::mesh::generate::flat_normal;
+use crate::scene::MeshView;
+
+const HEADER: usize = 80;
+const RECORD: usize = 50;
+
+pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
+    let (found, limit) = (mesh.triangles.len() as u64, u32::MAX.into());
+    let count = u32::try_from(found).map_err(|_| ErrorKind::Limit {
+        what: "triangles for an STL file",
+        found,
+        limit,
+    })?;
+    // It must not begin with "solid", which marks the text form.
+    let title = space_note(mesh)
+        .filter(|note| note.len() <= HEADER)
+        .unwrap_or("written by gltf-geom".to_owned());
+    out.write_all(&[format!("{title:HEADER$}").as_bytes(), &count.to_le_bytes()].concat())
+        .map_err(Error::write)?;
+
+    records::write(
+        mesh.threads(),
+        out,
+        mesh.triangles.len(),
+        RECORD,
+        |range, bytes| {
+            for (record, triangle) in bytes
+                .as_chunks_mut::<RECORD>()
+                .0
+                .iter_mut()
+                .zip(&mesh.triangles[range])
+            {
+                let corners @ [a, b, c] = triangle.map(|corner| mesh.positions[corner as usize]);
+                record[..48].copy_from_slice(bytemuck::bytes_of(&[flat_normal(corners), a, b, c]));
+            }
+        },
+    )
+}

@@ -1,0 +1,88 @@
+//! What to put in a flattened mesh, and in which space.
+
+/// Whether a flattened mesh is to have an attribute.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Want {
+    /// No.
+    #[default]
+    Never,
+    /// If any primitive has it. The others get the specification's default.
+    IfPresent,
+    /// Yes. Primitives that lack it get the specification's default.
+    Always,
+}
+
+/// How to flatten a scene. The default gives positions, triangles, lines and points, as they are
+/// in glTF's world: in metres, with Y up.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Flatten {
+    pub(super) normals: Want,
+    pub(super) tangents: Want,
+    pub(super) uvs: Want,
+    pub(super) colors: Want,
+    pub(super) material_colors: bool,
+    pub(super) recenter: bool,
+    pub(super) fit: bool,
+    pub(super) z_up: bool,
+}
+
+impl Flatten {
+    /// Positions and topology alone.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Normals. The default is flat ones, for which a primitive's triangles stop sharing vertices.
+    /// Points and lines get +Z.
+    pub fn normals(mut self, want: Want) -> Self {
+        self.normals = want;
+        self
+    }
+
+    /// Tangents, and with them normals. The default is MikkTSpace's, which also stops triangles
+    /// from sharing vertices.
+    pub fn tangents(mut self, want: Want) -> Self {
+        self.tangents = want;
+        self
+    }
+
+    /// UVs: those of the base colour texture, else of the material's first texture, with its
+    /// KHR_texture_transform applied. The default is (0, 0).
+    pub fn uvs(mut self, want: Want) -> Self {
+        self.uvs = want;
+        self
+    }
+
+    /// `COLOR_0`. The default is white.
+    pub fn colors(mut self, want: Want) -> Self {
+        self.colors = want;
+        self
+    }
+
+    /// Whether to give every vertex a colour, multiplied by its material's base colour factor.
+    pub fn material_colors(mut self, multiply: bool) -> Self {
+        self.material_colors = multiply;
+        self
+    }
+
+    /// Whether to move the middle of the bounds to zero. That happens in `f64`, so a tile far from
+    /// the origin keeps its detail. [`WorldMesh::origin`](crate::scene::WorldMesh::origin) says
+    /// where it was.
+    pub fn recenter(mut self, recenter: bool) -> Self {
+        self.recenter = recenter;
+        self
+    }
+
+    /// Whether to recentre, and scale so that the longest side runs from -0.5 to 0.5.
+    pub fn fit_unit_box(mut self, fit: bool) -> Self {
+        self.fit = fit;
+        self
+    }
+
+    /// Whether to turn the scene so that Z is up: (x, y, z) becomes (x, -z, y).
+    pub fn z_up(mut self, z_up: bool) -> Self {
+        self.z_up = z_up;
+        self
+    }
+}

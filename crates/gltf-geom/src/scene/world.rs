@@ -1,0 +1,246 @@
+//! The flattened mesh, and its bounds.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Samples;
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{Largest, Level, vectors};
+use crate::memory::{PIECE, Threads};
+
+/// A whole scene as one mesh, in world space.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct WorldMesh {
+    /// The vertices. Each is used by some triangle, line or point.
+    pub positions: Vec<[f32; 3]>,
+    /// A unit normal for each vertex.
+    pub normals: Option<Vec<[f32; 3]>>,
+    /// A unit tangent for each vertex, with the bitangent's sign last.
+    pub tangents: Option<Vec<[f32; 4]>>,
+    /// A UV for each vertex, with the texture transform applied. (0, 0) is the image's top left.
+    pub uvs: Option<Vec<[f32; 2]>>,
+    /// A linear RGBA colour for each vertex, from 0 to 1.
+    pub colors: Option<Vec<[f32; 4]>>,
+    /// The triangles, counter-clockwise from the front.
+    pub triangles: Vec<[u32; 3]>,
+    /// The lines.
+    pub lines: Vec<[u32; 2]>,
+    /// The points.
+    pub points: Vec<u32>,
+    /// Where each stretch of the lists came from, in depth-first scene order.
+    pub ranges: Vec<MeshRange>,
+    /// The names that [`MeshRange::name`] picks from.
+    pub names: Vec<String>,
+    /// The world position of (0, 0, 0): `world = origin + position * unit`. It is zero unless the
+    /// mesh was recentred or the file has CESIUM_RTC.
+    pub origin: [f64; 3],
+    /// The world length of one unit. It is 1 unless the mesh was fitted to a box.
+    pub unit: f64,
+    /// The most threads for the methods to use; 0 is one for each core.
+    pub threads: usize,
+}
+
+/// One primitive, placed once.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MeshRange {
+    /// The position in `/nodes`.
+    pub node: Option<u32>,
+    /// The position in `/meshes`.
+    pub mesh: u32,
+    /// The position in the mesh.
+    pub primitive: u32,
+    /// The position in `/materials`.
+    pub material: Option<u32>,
+    /// The position in [`WorldMesh::names`] of the node's name, else the mesh's.
+    pub name: Option<u32>,
+    /// 3 if `items` are triangles, 2 if they are lines, 1 if they are points.
+    pub corners: u8,
+    /// The vertices.
+    pub vertices: Range<u32>,
+    /// The triangles, lines or points.
+    pub items: Range<u32>,
+}
+
+/// The smallest box that holds every vertex.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Bounds {
+    /// The least x, y and z.
+    pub min: [f32; 3],
+    /// The greatest x, y and z.
+    pub max: [f32; 3],
+}
+
+/// The lists of a [`WorldMesh`], borrowed: for measuring or exporting lists that live elsewhere.
+#[derive(Debug, Clone, Copy, Default)]
+#[allow(missing_docs)]
+pub struct MeshView<'a> {
+    pub positions: &'a [[f32; 3]],
+    pub normals: Option<&'a [[f32; 3]]>,
+    pub tangents: Option<&'a [[f32; 4]]>,
+    pub uvs: Option<&'a [[f32; 2]]>,
+    pub colors: Option<&'a [[f32; 4]]>,
+    pub triangles: &'a [[u32; 3]],
+    pub lines: &'a [[u32; 2]],
+    pub points: &'a [u32],
+    pub ranges: &'a [MeshRange],
+    pub names: &'a [String],
+    pub origin: [f64; 3],
+    pub unit: f64,
+    pub threads: usize,
+}
+
+impl WorldMesh {
+    /// The lists, borrowed.
+    pub fn view(&self) -> MeshView<'_> {
+        MeshView {
+            positions: &self.positions,
+            normals: self.normals.as_deref(),
+            tangents: self.tangents.as_deref(),
+            uvs: self.uvs.as_deref(),
+            colors: self.colors.as_deref(),
+            triangles: &self.triangles,
+            lines: &self.lines,
+            points: &self.points,
+            ranges: &self.ranges,
+            names: &self.names,
+            origin: self.origin,
+            unit: self.unit,
+            threads: self.threads,
+        }
+    }
+
+    /// The exact bounds of the positions; `None` if there are none. Fails, naming the primitive,
+    /// if one is NaN or infinite.
+    pub fn bounds(&self) -> Result<Option<Bounds>> {
+        self.view().bounds()
+    }
+
+    /// Points spread evenly, at random, over the triangles. The same seed gives the same points,
+    /// on any number of threads. Fails if there is no area, or a position is not finite.
+    ///
+    /// ```
+    /// # use gltf_geom::scene::{Flatten, Pose};
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// let mesh = asset.flatten(&Pose::new(), &Flatten::new())?;
+    /// let samples = mesh.sample(1000, 7)?;
+    /// assert_eq!(samples.positions.len(), 1000);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn sample(&self, count: usize, seed: u64) -> Result<Samples> {
+        self.view().sample(count, seed)
+    }
+}
+
+impl MeshView<'_> {
+    /// Like [`WorldMesh::bounds`].
+    pub fn bounds(&self) -> Result<Option<Bounds>> {
+        let pieces: Vec<_> = self.positions.chunks(PIECE / 4).collect();
+        // Reading is several times as quick as writing fresh memory.
+        let boxes = self
+            .threads()
+            .map(size_of_val(self.positions) / 4, &pieces, |piece| {
+                let [min, max] =
+                    vectors::extent(Level::new(), piece).ok_or_else(|| self.not_finite())?;
+                Ok(Bounds { min, max })
+            })?;
+        Ok(boxes.into_iter().reduce(|a, b| Bounds {
+            min: [0, 1, 2].map(|axis| a.min[axis].min(b.min[axis])),
+            max: [0, 1, 2].map(|axis| a.max[axis].max(b.max[axis])),
+        }))
+    }
+
+    /// The ranges as columns of integers, by name, with -1 for "none".
+    pub fn range_columns(&self) -> impl Iterator<Item = (&'static str, Vec<i64>)> {
+        type Column = (&'static str, fn(&MeshRange) -> Option<u32>);
+        const COLUMNS: [Column; 9] = [
+            ("node", |range| range.node),
+            ("mesh", |range| Some(range.mesh)),
+            ("primitive", |range| Some(range.primitive)),
+            ("material", |range| range.material),
+            ("corners", |range| Some(range.corners.into())),
+            ("first_vertex", |range| Some(range.vertices.start)),
+            ("vertex_count", |range| Some(range.vertices.len() as u32)),
+            ("first_item", |range| Some(range.items.start)),
+            ("item_count", |range| Some(range.items.len() as u32)),
+        ];
+        let column = |get: fn(&MeshRange) -> Option<u32>| {
+            self.ranges
+                .iter()
+                .map(|range| get(range).map_or(-1, i64::from))
+                .collect()
+        };
+        COLUMNS
+            .into_iter()
+            .map(move |(name, get)| (name, column(get)))
+    }
+
+    pub(crate) fn threads(&self) -> Threads {
+        Threads(self.threads)
+    }
+
+    /// The corners of all points, all lines or all triangles, for items of that many corners.
+    pub(crate) fn corners(&self, corners: usize) -> &[u32] {
+        match corners {
+            1 => self.points,
+            2 => self.lines.as_flattened(),
+            _ => self.triangles.as_flattened(),
+        }
+    }
+
+    /// Fails unless the lists go together. They are public, so a caller may have changed them.
+    pub(crate) fn require_consistent(&self) -> Result<()> {
+        let vertices = self.positions.len();
+        let lengths = [
+            self.normals.map(<[_]>::len),
+            self.tangents.map(<[_]>::len),
+            self.uvs.map(<[_]>::len),
+            self.colors.map(<[_]>::len),
+        ];
+        if lengths
+            .into_iter()
+            .flatten()
+            .any(|length| length != vertices)
+        {
+            return Err(Error::usage("the mesh's attributes differ in length"));
+        }
+        let pieces: Vec<_> = (1..=3)
+            .flat_map(|corners| self.corners(corners).chunks(PIECE))
+            .collect();
+        self.threads().map(
+            size_of_val(self.triangles) / 4,
+            &pieces,
+            |piece| match Largest::of(Level::new(), piece, None).any {
+                index if index as usize >= vertices => Err(Error::usage(format_args!(
+                    "the mesh has an index of {index}, and {vertices} vertices"
+                ))),
+                _ => Ok(()),
+            },
+        )?;
+        Ok(())
+    }
+
+    fn not_finite(&self) -> Error {
+        let vertex = self
+            .positions
+            .as_flattened()
+            .iter()
+            .position(|value| !value.is_finite())
+            .unwrap_or(0)
+            / 3;
+        let error = Error::from(ErrorKind::NotFinite);
+        match self
+            .ranges
+            .iter()
+            .find(|range| range.vertices.contains(&(vertex as u32)))
+        {
+            Some(range) => error.at(format_args!(
+                "/meshes/{}/primitives/{}",
+                range.mesh, range.primitive
+            )),
+            None => error,
+        }
+    }
+}
