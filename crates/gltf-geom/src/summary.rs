@@ -127,6 +127,7 @@ pub struct AnimationSummary {
 
 impl Summary {
     pub(crate) fn of(source: &Source<'_>) -> Result<Self> {
+        spend(source)?;
         let (document, json) = (&source.document, source.json());
         let asset = document.asset.as_ref();
         let strings = |names: &[Box<str>]| names.iter().map(|name| name.to_string()).collect();
@@ -165,6 +166,19 @@ impl Summary {
             animations: animations(source)?,
         })
     }
+}
+
+/// Puts a summary to the budget: a few bytes of JSON can take hundreds to describe.
+fn spend(source: &Source<'_>) -> Result<()> {
+    let mut budget = source.budget();
+    Primitive::all(source).try_for_each(|Primitive { json, .. }| {
+        let maps = [&json.attributes].into_iter().chain(&json.targets);
+        budget.spend(
+            maps.map(|map| map.iter().len() as u64).sum(),
+            size_of::<AccessorSummary>(),
+        )?;
+        budget.spend(1, size_of::<PrimitiveSummary>())
+    })
 }
 
 fn string(name: &Option<Box<str>>) -> Option<String> {

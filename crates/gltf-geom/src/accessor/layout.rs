@@ -54,18 +54,17 @@ impl Layout {
             return Self::plain(source, index);
         };
         let primitive = &source.document.meshes[m].primitives[p];
-        let is_it = |accessor: Int| accessor.position() == Some(index);
-        let is_mapped = |name| {
-            primitive
-                .draco()
-                .is_some_and(|draco| draco.attributes.get(name).is_some())
+        let Some(draco) = primitive.draco() else {
+            return Self::plain(source, index);
         };
+        let is_it = |accessor: Int| accessor.position() == Some(index);
+        let is_mapped = |name| draco.attributes.get(name).is_some();
         let name = primitive
             .attributes
             .iter()
             .find(|&(name, accessor)| is_it(accessor) && is_mapped(name));
         let list = name.map_or(DracoList::Faces, |(name, _)| DracoList::Attribute(name));
-        let layout = Self::in_primitive(source, primitive, list, Some(index));
+        let layout = Self::in_draco(source, draco, list, Some(index));
         match layout.map_err(|error| error.at(format_args!("/meshes/{m}/primitives/{p}")))? {
             Some(layout) => Ok(layout),
             None => Self::plain(source, index),
@@ -85,7 +84,19 @@ impl Layout {
         {
             return Ok(Some(layout));
         }
-        accessor.map(|index| Self::plain(source, index)).transpose()
+        accessor
+            .map(|index| Self::outside_draco(source, index))
+            .transpose()
+    }
+
+    /// The layout of an accessor that its own primitive's Draco stream, if any, does not supply.
+    /// Without a view, it may be one that another primitive's does.
+    #[inline]
+    pub fn outside_draco(source: &Source<'_>, index: usize) -> Result<Self> {
+        match source.document.accessors[index].buffer_view.is_present() {
+            true => Self::plain(source, index),
+            false => Self::of(source, index),
+        }
     }
 
     /// The layout of an accessor that no Draco stream supplies.

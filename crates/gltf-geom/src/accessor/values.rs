@@ -88,6 +88,8 @@ impl<'a, C: Component> Values<'a, C> {
                 out.len()
             )));
         }
+        // A stride that separates nothing may be of any size, so it is kept out of the arithmetic.
+        let stride = if count > 1 { stride } else { size };
         self.accessor.prepare(size)?;
         self.accessor
             .fill(C::TYPE, &mut out[..needed], stride, None, Steps::default())

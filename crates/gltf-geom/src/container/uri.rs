@@ -17,7 +17,7 @@ pub(crate) fn data(uri: &[u8]) -> Option<(&[u8], bool)> {
         .rsplit(|&byte| byte == b';')
         .next()?
         .eq_ignore_ascii_case(b"base64");
-    Some((uri.get(comma + 1..).unwrap_or_default(), is_base64))
+    Some((&uri[uri.len().min(comma + 1)..], is_base64))
 }
 
 /// Decodes all of a data URI's text, with whatever percent escapes and line breaks it has.

@@ -45,7 +45,7 @@ impl IndexRule {
         };
         let is_bad =
             |&(_, &index): &(usize, &u32)| index as usize >= count && Some(index) != self.restart;
-        (first..)
+        (first..usize::MAX)
             .zip(indices)
             .find(is_bad)
             .map_or(Ok(()), |(position, &index)| {

@@ -236,14 +236,7 @@ impl<'a> Primitive<'a> {
                 return Ok(layout);
             }
         }
-        // An accessor without a view may be one that another primitive's Draco stream supplies.
-        match self.source.document.accessors[index]
-            .buffer_view
-            .is_present()
-        {
-            true => Layout::plain(self.source, index),
-            false => Layout::of(self.source, index),
-        }
+        Layout::outside_draco(self.source, index)
     }
 
     pub(crate) fn pointer(&self) -> String {

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use once_cell::sync::OnceCell;
 
-use super::Source;
 use super::files::Files;
 use super::folder::Folder;
+use super::{Source, load_once};
 use crate::container::uri::{self, Base64};
 use crate::container::{self, HEAD};
 use crate::document::{Document, range_in};
@@ -80,7 +80,7 @@ struct Slot {
     /// The file that the URI led to when the asset was opened. A fault waits for the first use.
     file: Option<Result<Store>>,
     /// The store, once it is known to be long enough.
-    checked: OnceCell<Store>,
+    checked: OnceCell<Result<Store>>,
 }
 
 impl Buffers {
@@ -127,7 +127,7 @@ impl Source<'_> {
     /// A buffer's bytes, of which there are at least `byteLength`.
     #[inline]
     pub fn buffer(&self, index: usize) -> Result<Bytes<'_>> {
-        let store = self.buffers.slots[index].checked.get_or_try_init(|| {
+        let store = load_once(&self.buffers.slots[index].checked, || {
             self.load_checked(index)
                 .map_err(|error| error.at(format_args!("/buffers/{index}")))
         })?;

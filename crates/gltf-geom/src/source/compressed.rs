@@ -1,14 +1,14 @@
 //! Decompresses meshopt views and Draco primitives: once, on demand, and side by side.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use once_cell::sync::OnceCell;
 
-use super::{Place, Source};
+use super::{Place, Source, load_once};
 use crate::codec::draco::{self, List};
 use crate::document::{self, DRACO, Draco, Int};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget};
 
 /// Decoding a byte of Draco takes about as long as writing this many bytes of fresh memory.
@@ -24,8 +24,8 @@ pub(super) struct Unpacked {
 
 #[derive(Default)]
 struct Slot {
-    meshopt: OnceCell<Vec<u8>>,
-    draco: OnceCell<Vec<List>>,
+    meshopt: OnceCell<Result<Vec<u8>>>,
+    draco: OnceCell<Result<Vec<List>>>,
 }
 
 impl Source<'_> {
@@ -48,9 +48,7 @@ impl Source<'_> {
         }
         let mut total = 0;
         for &(Reverse(length), view) in &pending {
-            budget
-                .spend(length, 1)
-                .map_err(|error| error.at(format_args!("/bufferViews/{view}")))?;
+            budget.spend(length, 1).map_err(in_view(view))?;
             total += length as usize;
         }
         self.threads.for_each(
@@ -60,60 +58,78 @@ impl Source<'_> {
         )
     }
 
-    /// Decodes the Draco streams of these primitives, within the budget.
+    /// Decodes the Draco streams that these primitives draw on, within the budget.
     ///
-    /// Only decoding tells how large a stream is. Each may have what its accessors declare, and
-    /// an equal share of what is then left.
+    /// Only decoding tells how large a stream is. Side by side, each may have a share of the budget
+    /// in proportion to its length. Those that need more then go one by one, with all that is left.
     pub fn unpack_draco<'p>(
         &self,
         primitives: impl Iterator<Item = &'p document::Primitive>,
         budget: &mut Budget<'_>,
     ) -> Result<()> {
-        let mut pending = BTreeMap::new();
-        for primitive in primitives.filter(|_| cfg!(feature = "draco")) {
-            // A bad reference is reported later, by the primitive, which knows its own pointer.
-            if let Some(Ok(view)) = primitive.draco().map(|draco| self.draco_view(draco))
-                && self.slot(view)?.draco.get().is_none()
-            {
-                pending.insert(view, self.declared_size(primitive));
-            }
-        }
-        if pending.is_empty() {
+        if !cfg!(feature = "draco") {
             return Ok(());
         }
-
-        // The declared sizes are only a guide, and may be wrong by any amount.
-        let declared = pending
-            .values()
-            .fold(0_u64, |sum, &size| sum.saturating_add(size));
-        let (left, count) = (budget.left(), pending.len() as u64);
-        let limit_of = |size: u64| match left.checked_sub(declared) {
-            Some(spare) => size + spare / count,
-            None => left / count,
-        };
-        let mut streams = Vec::new();
-        for (&view, &size) in &pending {
-            streams.push((Reverse(self.view(view)?.length), view, limit_of(size)));
+        let mut pending = BTreeSet::new();
+        for draco in primitives.flat_map(|primitive| self.streams_of(primitive)) {
+            // A bad reference is reported later, by the primitive, which knows its own pointer.
+            if let Ok(view) = self.draco_view(draco)
+                && self.slot(view)?.draco.get().is_none()
+            {
+                pending.insert((Reverse(self.view(view)?.length), view));
+            }
         }
-        streams.sort_unstable();
-        let work = streams.iter().fold(0_usize, |sum, (length, ..)| {
-            sum.saturating_add(length.0 as usize)
-        });
+        // Many views can cover the same bytes, and each reads them anew.
+        let mut total = 0;
+        for &(Reverse(length), view) in &pending {
+            budget.spend(length, 1).map_err(in_view(view))?;
+            total += length;
+        }
+
+        let per_byte = budget.left() / total.max(1);
+        let work = (total as usize).saturating_mul(DRACO_COST);
         self.threads.for_each(
-            work.saturating_mul(DRACO_COST),
-            streams.iter(),
-            |(), &(_, view, limit)| self.draco_within(view, limit).map(drop),
+            work,
+            pending.iter(),
+            |(), &(Reverse(length), view)| match self.draco_within(view, length * per_byte) {
+                Err(error) if !matches!(error.kind(), ErrorKind::Budget { .. }) => Err(error),
+                _ => Ok(()),
+            },
         )?;
-        for &view in pending.keys() {
-            budget.spend(
-                self.draco(view)?
-                    .iter()
-                    .map(|list| list.bytes.len() as u64)
-                    .sum(),
-                1,
-            )?;
+
+        let mut views: Vec<_> = pending.into_iter().map(|(_, view)| view).collect();
+        views.sort_by_key(|&view| self.slot(view).is_ok_and(|slot| slot.draco.get().is_none()));
+        for view in views {
+            let size = match self.draco_within(view, budget.left()) {
+                Ok(lists) => lists.iter().map(|list| list.bytes.len() as u64).sum(),
+                Err(error) => match *error.kind() {
+                    // Spending it gives the same error, with the whole call's numbers.
+                    ErrorKind::Budget { needed, .. } => needed,
+                    _ => return Err(error),
+                },
+            };
+            budget.spend(size, 1).map_err(in_view(view))?;
         }
         Ok(())
+    }
+
+    /// A primitive's own stream, and those of other primitives that feed its accessors.
+    fn streams_of<'s>(
+        &'s self,
+        primitive: &'s document::Primitive,
+    ) -> impl Iterator<Item = &'s Draco> {
+        let maps = [&primitive.attributes]
+            .into_iter()
+            .chain(&primitive.targets);
+        let accessors = maps.flat_map(|map| map.iter().map(|(_, accessor)| accessor));
+        let accessors = (!self.fed().is_empty()).then(|| accessors.chain([primitive.indices]));
+        let feeders = accessors.into_iter().flatten().filter_map(|accessor| {
+            let index = accessor.position()?;
+            let lacks_view = !self.document.accessors.get(index)?.buffer_view.is_present();
+            let (m, p) = self.draco_feeding(index).filter(|_| lacks_view)?;
+            self.document.meshes[m].primitives[p].draco()
+        });
+        primitive.draco().into_iter().chain(feeders)
     }
 
     /// The view that holds a primitive's Draco stream.
@@ -132,7 +148,11 @@ impl Source<'_> {
 
     /// The first mesh and primitive whose Draco stream supplies an accessor's values.
     pub fn draco_feeding(&self, accessor: usize) -> Option<(usize, usize)> {
-        let fed = self.unpacked.fed.get_or_init(|| {
+        self.fed().get(&(accessor as u64)).copied()
+    }
+
+    fn fed(&self) -> &HashMap<u64, (usize, usize)> {
+        self.unpacked.fed.get_or_init(|| {
             let mut fed = HashMap::new();
             for (m, mesh) in self.document.meshes.iter().enumerate() {
                 for (p, primitive) in mesh.primitives.iter().enumerate() {
@@ -142,8 +162,7 @@ impl Source<'_> {
                 }
             }
             fed
-        });
-        fed.get(&(accessor as u64)).copied()
+        })
     }
 
     pub(super) fn meshopt(&self, view: usize) -> Result<&[u8]> {
@@ -155,8 +174,7 @@ impl Source<'_> {
             self.budget().spend(stream.length(), 1)?;
             stream.decode(&self.read_view(compressed)?)
         };
-        let decoded = self.slot(view)?.meshopt.get_or_try_init(decode);
-        Ok(decoded.map_err(|error| error.at(format_args!("/bufferViews/{view}")))?)
+        Ok(load_once(&self.slot(view)?.meshopt, decode).map_err(in_view(view))?)
     }
 
     fn meshopt_length(&self, view: usize) -> u64 {
@@ -167,34 +185,21 @@ impl Source<'_> {
 
     fn draco_within(&self, view: usize, limit: u64) -> Result<&[List]> {
         let decode = || draco::decode(&self.read_view(self.view(view)?)?, limit);
-        let decoded = self.slot(view)?.draco.get_or_try_init(decode);
-        Ok(decoded.map_err(|error| error.at(format_args!("/bufferViews/{view}")))?)
-    }
-
-    /// The bytes that a Draco primitive's accessors promise, as 32-bit values.
-    fn declared_size(&self, primitive: &document::Primitive) -> u64 {
-        let size = |index: Int| {
-            let accessor = self.document.accessors.get(index.position()?)?;
-            Some(
-                accessor
-                    .count
-                    .get()?
-                    .saturating_mul(4 * accessor.format().ok()?.components() as u64),
-            )
-        };
-        fed_by_draco(primitive)
-            .filter_map(size)
-            .fold(0, u64::saturating_add)
+        Ok(load_once(&self.slot(view)?.draco, decode).map_err(in_view(view))?)
     }
 
     fn slot(&self, view: usize) -> Result<&Slot> {
         let slots = self.unpacked.views.get_or_try_init(|| {
             let mut slots = memory::with_capacity(self.document.buffer_views.len())?;
             slots.resize_with(self.document.buffer_views.len(), Slot::default);
-            Ok::<_, crate::Error>(slots)
+            Ok::<_, Error>(slots)
         })?;
         Ok(&slots[view])
     }
+}
+
+fn in_view(view: usize) -> impl Fn(Error) -> Error {
+    move |error| error.at(format_args!("/bufferViews/{view}"))
 }
 
 /// The accessors of a primitive that its Draco stream supplies, if it has one.

@@ -46,3 +46,9 @@ pub(super) fn refusal(document: &Document) -> Option<Error> {
         accessors.any(|accessor| !accessor.buffer_view.is_present() && accessor.sparse.is_none());
     lacks_fallback.then(|| refuse("extensionsUsed", used, position))
 }
+
+/// Whether the file says that its meshopt views' fallback buffers are not to be relied on.
+pub(super) fn requires_meshopt(document: &Document) -> bool {
+    let mut required = document.extensions_required.iter();
+    required.any(|name| [EXT_MESHOPT, KHR_MESHOPT].contains(&&**name))
+}

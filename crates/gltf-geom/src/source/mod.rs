@@ -15,6 +15,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
+use once_cell::sync::OnceCell;
+
 pub(crate) use buffers::{Bytes, Origin};
 pub(crate) use open::Model;
 pub(crate) use views::{Place, View};
@@ -22,7 +24,7 @@ pub(crate) use window::{SMALL_READ, Window};
 
 use crate::container::Container;
 use crate::document::{self, Document};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Budget, Threads};
 
 /// Whatever holds the model's bytes.
@@ -56,6 +58,7 @@ pub(crate) struct Source<'a> {
     window: Mutex<Window>,
     /// Why no geometry can be read, if an extension that we lack stands in the way.
     refusal: Option<Error>,
+    requires_meshopt: bool,
     max_bytes: Option<u64>,
     input_bytes: AtomicU64,
 }
@@ -107,4 +110,20 @@ impl Source<'_> {
     pub fn materials(&self) -> Result<&[document::Material]> {
         self.document.materials.get(self.json(), "materials")
     }
+}
+
+/// Loads something on first use. Damage is remembered, so that all the primitives that share it do
+/// not each pay to find it again; other failures, such as the budget's, may pass.
+fn load_once<T>(cell: &OnceCell<Result<T>>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
+    let is_damage = |error: &Error| {
+        matches!(
+            error.kind(),
+            ErrorKind::Corrupt { .. } | ErrorKind::Truncated { .. }
+        )
+    };
+    let loaded = cell.get_or_try_init(|| match load() {
+        Err(error) if !is_damage(&error) => Err(error),
+        loaded => Ok(loaded),
+    })?;
+    loaded.as_ref().map_err(Error::clone)
 }

@@ -108,6 +108,7 @@ impl<'a> Model<'a> {
         }
         Ok(Source {
             refusal: extensions::refusal(&document),
+            requires_meshopt: extensions::requires_meshopt(&document),
             json: range_in(bytes, text),
             threads: settings.threads,
             max_bytes: settings.max_bytes,

@@ -90,12 +90,9 @@ impl Source<'_> {
             let fallback =
                 view.buffer
                     .required_reference("buffer", "buffers", self.document.buffers.len())?;
-            let is_required = self
-                .document
-                .extensions_required
-                .iter()
-                .any(|required| &**required == name);
-            if is_required || self.origin(fallback) == Origin::Nowhere {
+            let has_data = self.document.buffers[fallback].uri.is_some()
+                || self.origin(fallback) != Origin::Nowhere;
+            if self.requires_meshopt || !has_data {
                 return Err(meshopt::feature_off(name));
             }
         }
