@@ -1,4 +1,23 @@
 //! The library as its users see it. All the tests are one program, which is quicker to build.
 
+mod allocator;
+mod budget;
+mod damage;
+#[cfg(feature = "draco")]
+mod draco;
+mod exercise;
+mod explain;
+#[cfg(not(any(feature = "draco", feature = "meshopt")))]
+mod features_off;
+mod files;
 mod fixture;
 mod gpu;
+mod layouts;
+#[cfg(feature = "meshopt")]
+mod meshopt;
+mod policy;
+mod reads;
+mod specimens;
+mod stores;
+mod streams;
+mod topology;

@@ -1,0 +1,113 @@
+//! Every specimen, damaged in every small way, gives values or an error within its budget.
+
+use serde_json::{Value, json};
+
+use crate::exercise::exercise;
+use crate::fixture::glb_of;
+use crate::specimens::{embedded, specimens};
+
+/// Names the damage if exercising the bytes panics.
+fn survives(bytes: &[u8], damage: std::fmt::Arguments<'_>) -> bool {
+    std::panic::catch_unwind(|| exercise(bytes)).unwrap_or_else(|_| panic!("after {damage}"))
+}
+
+#[test]
+fn the_specimens_themselves_are_readable() {
+    for (n, model) in specimens().iter().enumerate() {
+        assert!(exercise(&model.glb()), "specimen {n}");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_at_any_length_is_refused() {
+    for (n, model) in specimens().iter().enumerate() {
+        for file in [model.glb(), embedded(model).json.to_string().into_bytes()] {
+            for length in 0..file.len() {
+                assert!(!survives(
+                    &file[..length],
+                    format_args!("cutting specimen {n} to {length}")
+                ));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_buffer_that_is_cut_inside_a_sound_container_is_refused() {
+    for (n, model) in specimens().into_iter().enumerate() {
+        let text = model.json.to_string();
+        for length in 0..model.bin.len() {
+            let glb = glb_of(&[(b"JSON", text.as_bytes()), (b"BIN\0", &model.bin[..length])]);
+            assert!(!survives(
+                &glb,
+                format_args!("cutting the buffer of specimen {n} to {length}")
+            ));
+        }
+    }
+}
+
+#[test]
+fn any_byte_may_change() {
+    for (n, model) in specimens().iter().enumerate() {
+        let mut glb = model.glb();
+        for (position, flip) in (0..glb.len()).flat_map(|at| [(at, 1 << (at % 8)), (at, 0xFF)]) {
+            glb[position] ^= flip;
+            survives(
+                &glb,
+                format_args!("flipping {flip:#x} at {position} of specimen {n}"),
+            );
+            glb[position] ^= flip;
+        }
+    }
+}
+
+fn pointers(value: &Value, pointer: &str, all: &mut Vec<String>) {
+    let children: Vec<_> = match value {
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, child)| (key.clone(), child))
+            .collect(),
+        Value::Array(items) => (0..).map(|n| n.to_string()).zip(items).collect(),
+        _ => return,
+    };
+    for (key, child) in children {
+        let pointer = format!("{pointer}/{key}");
+        pointers(child, &pointer, all);
+        all.push(pointer);
+    }
+}
+
+#[test]
+fn any_json_value_may_change() {
+    let anywhere = json!([null, "\u{1b}", [], {}, 1]);
+    let numbers = json!([
+        -1,
+        0,
+        2,
+        3,
+        0.5,
+        255,
+        5120,
+        5125,
+        20_000,
+        u32::MAX,
+        1_u64 << 62,
+        i64::MAX,
+        1e300
+    ]);
+    for (n, model) in specimens().iter().enumerate() {
+        let mut all = Vec::new();
+        pointers(&model.json, "", &mut all);
+        for pointer in all {
+            let is_number = model.json.pointer(&pointer).unwrap().is_number();
+            let numbers = numbers.as_array().unwrap().iter().filter(|_| is_number);
+            for value in anywhere.as_array().unwrap().iter().chain(numbers) {
+                let glb = model.clone().with(&pointer, value.clone()).glb();
+                survives(
+                    &glb,
+                    format_args!("setting {pointer} of specimen {n} to {value}"),
+                );
+            }
+        }
+    }
+}
