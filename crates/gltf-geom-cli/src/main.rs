@@ -1,5 +1,6 @@
 //! The `gltf-geom` command. Each subcommand has a file, and none has any geometry logic.
 
+mod check;
 mod dump;
 mod explain;
 mod export;
@@ -30,6 +31,7 @@ Examples:
   gltf-geom dump model.glb --attribute POSITION --range 0..10
   gltf-geom explain model.glb --attribute NORMAL --element 5
   gltf-geom export model.glb -o model.obj
+  gltf-geom check model.glb
 
 Exit status: 0 on success, 1 for a bad or refused file, 2 for bad usage.";
 
@@ -39,6 +41,7 @@ enum Command {
     Dump(dump::Dump),
     Explain(explain::Explain),
     Export(export::Export),
+    Check(check::Check),
 }
 
 fn main() -> ExitCode {
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Dump(command) => command.run(&reading),
         Command::Explain(command) => command.run(&reading),
         Command::Export(command) => command.run(&reading),
+        Command::Check(command) => command.run(&reading),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

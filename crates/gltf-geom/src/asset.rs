@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use crate::accessor::Accessor;
+use crate::check::{self, Report};
 use crate::decode::{self, Geometry, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
@@ -267,5 +268,25 @@ impl Options {
         Model::in_memory(Box::new(bytes))?
             .parse(None, &self.0)
             .map(|source| Asset { source })
+    }
+
+    /// Says everything that is wrong with a file's geometry, even if the file cannot be opened.
+    ///
+    /// ```
+    /// let report = gltf_geom::Options::new().check("samples/torus.glb");
+    /// assert!(report.is_valid(), "{report}");
+    /// ```
+    pub fn check(&self, path: impl AsRef<Path>) -> Report {
+        check::file(path.as_ref(), &self.0)
+    }
+
+    /// Like [`Self::check`], for a model in memory. Its external buffers count as missing.
+    ///
+    /// ```
+    /// let report = gltf_geom::Options::new().check_bytes(br#"{"asset": {"version": "2.0"}, "scene": 0}"#);
+    /// assert_eq!(report.issues.messages[0].pointer, "/scene");
+    /// ```
+    pub fn check_bytes(&self, bytes: &[u8]) -> Report {
+        check::bytes(bytes, &self.0)
     }
 }

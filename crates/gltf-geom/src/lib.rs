@@ -24,6 +24,7 @@ compile_error!(
 
 mod accessor;
 mod asset;
+pub mod check;
 mod codec;
 mod container;
 mod decode;

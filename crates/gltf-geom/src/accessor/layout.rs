@@ -317,6 +317,30 @@ impl Layout {
             .map_err(|error| error.at(format_args!("/accessors/{}", accessor.unwrap_or(0))))
     }
 
+    /// Where an engine that lacks this layout's decoder would look for the elements.
+    pub fn in_fallback(&self, source: &Source<'_>) -> Result<Option<Self>> {
+        let (Some(run), Some(accessor)) = (self.base, self.accessor()) else {
+            return Ok(None);
+        };
+        match run.place {
+            Place::Buffer(_) => Ok(None),
+            Place::Draco { .. } => Self::plain(source, accessor).map(Some),
+            Place::Meshopt(view) => {
+                let view = source.fallback_view(view as usize)?;
+                let (place, offset) = (view.place, view.offset + run.offset);
+                let base = Some(Run {
+                    place,
+                    offset,
+                    ..run
+                });
+                Ok(Some(Self {
+                    base,
+                    ..self.clone()
+                }))
+            }
+        }
+    }
+
     /// The same layout, cut down to some of its elements.
     pub fn slice(&self, elements: Range<usize>) -> Self {
         let elements = elements.start.min(self.count)..elements.end.min(self.count);
@@ -346,6 +370,16 @@ impl Layout {
             if let Some(sparse) = &mut self.sparse {
                 sparse.values.format.normalized = true;
             }
+        }
+        self
+    }
+
+    /// The same layout, with integers that keep their value when they are read as floats.
+    #[must_use]
+    pub fn as_stored(mut self) -> Self {
+        self.format.normalized = false;
+        if let Some(sparse) = &mut self.sparse {
+            sparse.values.format.normalized = false;
         }
         self
     }

@@ -5,7 +5,7 @@ pub(crate) mod uri;
 
 use crate::error::{ErrorKind, Result};
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// How many of a file's first bytes [`identify`] wants to see.
 pub(crate) const HEAD: usize = 64;

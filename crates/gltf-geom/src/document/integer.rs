@@ -23,6 +23,11 @@ impl Int {
         self != Self::ABSENT
     }
 
+    /// The value, if it is there and whole.
+    pub fn signed(self) -> Option<i64> {
+        (self.0 > Self::NOT_AN_INTEGER.0).then_some(self.0)
+    }
+
     /// The value, if it is there and not negative.
     pub fn get(self) -> Option<u64> {
         u64::try_from(self.0).ok()

@@ -29,6 +29,20 @@ impl<'j> Reader<'j> {
         }
     }
 
+    /// A reader that takes nothing but standard JSON.
+    pub fn strict(text: &'j [u8]) -> Self {
+        Self {
+            jiter: Jiter::new(text),
+            ..Self::at(text, 0)
+        }
+    }
+
+    /// The first character of the next value.
+    #[inline]
+    pub fn peek(&mut self) -> Result<Peek> {
+        self.jiter.peek().map_err(self.syntax())
+    }
+
     pub fn position(&self) -> usize {
         self.start + self.jiter.current_index()
     }
@@ -301,6 +315,12 @@ pub(crate) struct Deferred<T>(Option<NonZeroUsize>, PhantomData<fn() -> T>);
 impl<T> Default for Deferred<T> {
     fn default() -> Self {
         Self(None, PhantomData)
+    }
+}
+
+impl<T> Deferred<T> {
+    pub fn is_present(&self) -> bool {
+        self.0.is_some()
     }
 }
 

@@ -42,6 +42,15 @@ json_object! {
 
     struct PrimitiveExtensions {
         b"KHR_draco_mesh_compression" => draco: Option<Draco>,
+        b"KHR_materials_variants" => variants: Deferred<Variants>,
+    }
+
+    struct Variants {
+        b"mappings" => mappings: Vec<VariantMapping>,
+    }
+
+    struct VariantMapping {
+        b"material" => material: Int,
     }
 
     struct Draco {

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 pub(crate) use accessors::*;
 pub(crate) use integer::Int;
-pub(crate) use json::range_in;
-use json::{Deferred, FromJson, Reader, json_object};
+use json::json_object;
+pub(crate) use json::{Deferred, FromJson, Reader, Text, range_in};
 pub(crate) use materials::*;
 pub(crate) use meshes::*;
 pub(crate) use nodes::*;
@@ -44,6 +44,11 @@ json_object! {
         b"animations" => animations: Lazy<Animation>,
         b"materials" => materials: Lazy<Material>,
         b"cameras" => cameras: Lazy<Deferred<()>>,
+        b"images" => images: Lazy<Image>,
+    }
+
+    struct Image {
+        b"bufferView" => buffer_view: Int,
     }
 
     struct AssetInfo {

@@ -1,6 +1,6 @@
 //! Scenes, nodes, skins and animations, as written.
 
-use super::json::json_object;
+use super::json::{Deferred, json_object};
 use super::{Attributes, Int};
 
 json_object! {
@@ -21,6 +21,7 @@ json_object! {
         b"scale" => scale: Option<[f64; 3]>,
         b"weights" => weights: Option<Vec<f64>>,
         b"extensions" => extensions: Option<Box<NodeExtensions>>,
+        b"extras" => extras: Deferred<()>,
     }
 
     struct NodeExtensions {

@@ -5,6 +5,7 @@
 mod convert;
 mod indices;
 mod narrow;
+mod scan;
 mod stride;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ pub(crate) use convert::{Conversion, Misfit, quantize};
 pub(crate) use fearless_simd::Level;
 pub(crate) use indices::{Largest, span};
 pub(crate) use narrow::{halve, require_within};
+pub(crate) use scan::{count, extremes};
 pub(crate) use stride::restride;
 
 /// The components that pass through the stack at a time.

@@ -134,11 +134,6 @@ impl Source<'_> {
         Ok(self.bytes_of(store))
     }
 
-    /// The length of the data that a buffer has, whatever its `byteLength` says.
-    pub fn actual_length(&self, index: usize) -> Result<u64> {
-        Ok(self.bytes_of(&self.load(index)?).length())
-    }
-
     pub fn origin(&self, index: usize) -> Origin {
         match (&self.document.buffers[index].uri, &self.buffers.bin) {
             (Some(uri), _) if uri::data(&self.json()[uri.0.clone()]).is_some() => Origin::DataUri,

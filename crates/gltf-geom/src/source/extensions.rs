@@ -24,10 +24,17 @@ const HARMLESS: [&str; 4] = ["_materials_", "_texture_", "_lights_", "KHR_techni
 /// Parts of the names of extensions that put geometry where we would not find it.
 const CODECS: [&str; 2] = ["compression", "_spz"];
 
+/// Whether we cannot tell what an extension does to geometry.
+pub(crate) fn is_unknown(name: &str) -> bool {
+    !UNDERSTOOD.contains(&name) && !has_any(name, &HARMLESS)
+}
+
+fn has_any(name: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| name.contains(part))
+}
+
 /// The error for the first extension that we cannot do without, if there is one.
 pub(super) fn refusal(document: &Document) -> Option<Error> {
-    let has_any = |name: &str, parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    let is_unknown = |name: &str| !UNDERSTOOD.contains(&name) && !has_any(name, &HARMLESS);
     let refuse = |list: &str, names: &[Box<str>], position: usize| {
         let name = names[position].to_string();
         Error::from(ErrorKind::Extension { name }).at(format_args!("/{list}/{position}"))

@@ -18,6 +18,7 @@ use std::sync::atomic::AtomicU64;
 use once_cell::sync::OnceCell;
 
 pub(crate) use buffers::{Bytes, Origin};
+pub(crate) use extensions::is_unknown;
 pub(crate) use open::Model;
 pub(crate) use views::{Place, View};
 pub(crate) use window::{SMALL_READ, Window};

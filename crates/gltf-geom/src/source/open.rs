@@ -52,14 +52,26 @@ impl<'a> Model<'a> {
     }
 
     pub fn on_disk(path: &Path, settings: &Settings) -> Result<Self> {
+        Self::inspected(path, settings, &mut |_| {})
+    }
+
+    /// Like [`Self::on_disk`], and shows the file to `inspect` before taking it apart.
+    pub fn inspected(
+        path: &Path,
+        settings: &Settings,
+        inspect: &mut dyn FnMut(&dyn ReadAt),
+    ) -> Result<Self> {
         let fail = |error| Error::io(path, error);
         let file = File::open(path).map_err(fail)?;
         let metadata = file.metadata().map_err(fail)?;
         if !metadata.is_file() {
-            return Self::in_memory(Box::new(read_stream(file, path, settings)?));
+            let bytes = read_stream(file, path, settings)?;
+            inspect(&&bytes[..]);
+            return Self::in_memory(Box::new(bytes));
         }
 
         let file = Pinned::new(file, files::Note::new(path.to_owned(), &metadata));
+        inspect(&file);
         let length = file.length();
         if length > SMALL_FILE {
             let mut head = [0; container::HEAD];
@@ -83,8 +95,24 @@ impl<'a> Model<'a> {
         Self::in_memory(Box::new(read_range(&file, 0..length, settings.threads)?))
     }
 
+    /// The JSON, with any byte order mark and padding.
+    pub fn text(&self) -> &[u8] {
+        &(*self.memory).as_ref()[self.json.clone()]
+    }
+
     /// Parses the JSON and, for a model that has a `path`, takes note of its buffers' files.
     pub fn parse(self, path: Option<&Path>, settings: &Settings) -> Result<Source<'a>> {
+        let document = Document::parse(container::trim_json(self.text()), settings.threads)?;
+        self.with_document(document, path, settings)
+    }
+
+    /// The rest of [`Self::parse`], for a caller that has parsed the JSON itself.
+    pub fn with_document(
+        self,
+        document: Document,
+        path: Option<&Path>,
+        settings: &Settings,
+    ) -> Result<Source<'a>> {
         let Self {
             container,
             length,
@@ -95,7 +123,6 @@ impl<'a> Model<'a> {
         } = self;
         let bytes = (*memory).as_ref();
         let text = container::trim_json(&bytes[json]);
-        let document = Document::parse(text, settings.threads)?;
 
         let mut buffers = Buffers::new(&document, bin)?;
         let input_bytes = AtomicU64::new(length);

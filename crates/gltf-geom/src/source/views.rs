@@ -39,6 +39,13 @@ impl Source<'_> {
             .map_err(|error| error.at(format_args!("/bufferViews/{index}")))
     }
 
+    /// The range that a view names itself, whether or not it also has a meshopt stream.
+    pub fn fallback_view(&self, index: usize) -> Result<View> {
+        let view = &self.document.buffer_views[index];
+        self.buffer_range(view.buffer, view.byte_offset, view.byte_length)
+            .map_err(|error| error.at(format_args!("/bufferViews/{index}")))
+    }
+
     /// The bytes of a place, decompressed now if they have not been yet.
     #[inline]
     pub fn bytes(&self, place: Place) -> Result<Bytes<'_>> {

@@ -1,0 +1,190 @@
+//! Decodes every meshopt and Draco stream, and holds Draco's accessors to their streams.
+
+use std::iter::once;
+
+use super::Data;
+use crate::accessor::{DracoList, Layout};
+use crate::check::Code::{self, *};
+use crate::check::log::say;
+use crate::document::Int;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Budget;
+use crate::mesh::{Mode, Primitive};
+use crate::source::Place;
+
+pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
+    let source = data.source;
+    let mut streams = Vec::new();
+    for (view, json) in source.document.buffer_views.iter().enumerate() {
+        if json.meshopt().is_some() && data.survey.is_view_sound[view] {
+            streams.push((view, source.view(view)?.place));
+        }
+    }
+    unpack(data, &streams, MESHOPT_DATA_INVALID, |places, budget| {
+        source.unpack_meshopt(places, budget)
+    })?;
+
+    let primitives = Primitive::all(source).filter_map(|primitive| {
+        let view = primitive.json.draco()?.buffer_view.position()?;
+        data.has_sound_stream(primitive.json)
+            .then_some((view, primitive))
+    });
+    let primitives: Vec<_> = primitives.collect();
+    unpack(
+        data,
+        &primitives,
+        DRACO_DATA_INVALID,
+        |primitives, budget| {
+            source.unpack_draco(primitives.map(|primitive| primitive.json), budget)
+        },
+    )?;
+    for (view, primitive) in primitives {
+        if data.survey.is_view_sound[view] {
+            check_draco(data, primitive);
+        }
+    }
+    Ok(())
+}
+
+/// Decodes the streams side by side. If one is corrupt, goes through them singly to find all.
+fn unpack<T: Copy>(
+    data: &mut Data<'_>,
+    streams: &[(usize, T)],
+    code: Code,
+    decode: impl Fn(&mut dyn Iterator<Item = T>, &mut Budget<'_>) -> Result<()>,
+) -> Result<()> {
+    let is_corrupt = |error: &Error| matches!(error.kind(), ErrorKind::Corrupt { .. });
+    let mut budget = data.budget.clone();
+    match decode(&mut streams.iter().map(|stream| stream.1), &mut budget) {
+        Err(error) if is_corrupt(&error) => {}
+        outcome => return outcome.map(|()| data.budget = budget),
+    }
+    for &(view, stream) in streams {
+        if !data.survey.is_view_sound[view] {
+            continue;
+        }
+        match decode(&mut once(stream), &mut data.budget) {
+            Err(error) if is_corrupt(&error) => {
+                data.log.add_error(code, &error);
+                data.survey.is_view_sound[view] = false;
+                // A stream that fails has produced nothing, and has still taken time.
+                data.budget.spend(data.source.view(view)?.length, 16)?;
+            }
+            outcome => outcome?,
+        }
+    }
+    Ok(())
+}
+
+/// The number of vertices in a primitive's Draco stream, which the reader goes by.
+pub(super) fn draco_vertices(
+    data: &Data<'_>,
+    primitive: &crate::document::Primitive,
+) -> Option<u64> {
+    let lists = data
+        .source
+        .draco(primitive.draco()?.buffer_view.position()?)
+        .ok()?;
+    Some(lists.iter().find(|list| list.id.is_some())?.count as u64)
+}
+
+fn check_draco(data: &mut Data<'_>, primitive: Primitive<'_>) {
+    for (name, reference) in primitive.json.attributes.iter() {
+        if let Some((layout, accessor)) =
+            decoded(data, primitive, DracoList::Attribute(name), reference)
+        {
+            let at = format_args!(
+                "{}/attributes/{}",
+                primitive.pointer(),
+                crate::error::pointer_token(name)
+            );
+            check_count(data, &layout, accessor, &at);
+            let found = layout.format();
+            if let Ok(declared) = data.source.document.accessors[accessor].format()
+                && declared.element != found.element
+            {
+                say!(
+                    data.log,
+                    DRACO_ACCESSOR_MISMATCH,
+                    at,
+                    "accessor {accessor} is {declared}, but the stream holds {found}"
+                );
+            }
+        }
+    }
+
+    let Some((layout, accessor)) =
+        decoded(data, primitive, DracoList::Faces, primitive.json.indices)
+    else {
+        return;
+    };
+    let at = primitive.pointer() + "/indices";
+    // A strip decodes to a list of triangles, which is longer.
+    if primitive
+        .declared_mode()
+        .is_ok_and(|mode| mode != Mode::TriangleStrip)
+    {
+        check_count(data, &layout, accessor, &at);
+    }
+    if let Ok(format) = data.source.document.accessors[accessor].format()
+        && let (Some(most), Some(vertices)) = (
+            format.component.restart(),
+            draco_vertices(data, primitive.json),
+        )
+        && vertices > most.into()
+    {
+        say!(
+            data.log,
+            DRACO_ACCESSOR_MISMATCH,
+            at,
+            "accessor {accessor} is {format}, which can number {most} vertices, but the stream has {vertices}"
+        );
+    }
+}
+
+/// The layout of a list that the stream supplies, and its accessor.
+fn decoded(
+    data: &mut Data<'_>,
+    primitive: Primitive<'_>,
+    list: DracoList<'_>,
+    reference: Int,
+) -> Option<(Layout, usize)> {
+    let accessors = &data.source.document.accessors;
+    let accessor = reference
+        .position()
+        .filter(|&index| index < accessors.len() && data.has_sound_views(index))?;
+    let error = match Layout::in_primitive(data.source, primitive.json, list, Some(accessor)) {
+        Ok(layout) => {
+            let is_decoded =
+                |layout: &Layout| matches!(layout.places().next(), Some(Place::Draco { .. }));
+            return layout.filter(is_decoded).map(|layout| (layout, accessor));
+        }
+        Err(error) => primitive.blame(error),
+    };
+    match error.kind() {
+        ErrorKind::Invalid { .. } if error.pointer().starts_with("/meshes") => {
+            data.log.add_error(DRACO_ATTRIBUTE_INVALID, &error)
+        }
+        ErrorKind::Invalid { .. } if error.pointer() == format!("/accessors/{accessor}") => {
+            data.log.add_error(DRACO_ACCESSOR_MISMATCH, &error)
+        }
+        ErrorKind::Corrupt { .. } => data.log.add_error(DRACO_ACCESSOR_MISMATCH, &error),
+        _ => data.log.refusal(error),
+    }
+    None
+}
+
+fn check_count(data: &mut Data<'_>, layout: &Layout, accessor: usize, at: &dyn std::fmt::Display) {
+    let (declared, found) = (
+        data.source.document.accessors[accessor].count.get(),
+        layout.count() as u64,
+    );
+    if let Some(declared) = declared.filter(|&declared| declared != found) {
+        say!(
+            data.log,
+            DRACO_ACCESSOR_MISMATCH,
+            at,
+            "accessor {accessor} has a count of {declared}, but the stream holds {found}; Draco merges and splits vertices, so count after encoding"
+        );
+    }
+}

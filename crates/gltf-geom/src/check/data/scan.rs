@@ -1,0 +1,402 @@
+//! Reads the planned lists, a piece at a time, and notes what is wrong with their elements.
+//!
+//! Each test first counts its faults in a vectorized pass over a piece that is still in cache.
+//! Only a piece that has some is searched for an example.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::plan::{Fault, Job, List};
+use super::tally::{Tallies, Tally};
+use super::{LOSS, Room, piece};
+use crate::accessor::Layout;
+use crate::check::rules::{QUATERNION_TOLERANCE, declared_bounds};
+use crate::element::{Component, ComponentType};
+use crate::error::{Error, Result};
+use crate::kernel::{self, Largest, Level};
+use crate::memory;
+use crate::source::{Source, Window};
+
+/// How far from 1 the length of a normal or tangent may be: enough for rounding to 8 bits.
+const DIRECTION_TOLERANCE: f32 = 0.00674;
+/// Setting out to read a piece takes about as long as reading this many bytes.
+const PER_PIECE: usize = 256;
+
+/// What was found in a list, or in a piece of one.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub faults: Tallies<Fault>,
+    pub largest: Largest,
+    /// The least and the greatest of each component. Empty if they are just as declared.
+    pub extremes: Vec<[f64; 2]>,
+    /// The values past a declared bound, by end (0 for `min`, 1 for `max`) and component.
+    pub outside: Tallies<(usize, usize)>,
+    /// Why the list could not be read.
+    pub error: Option<Error>,
+}
+
+impl Findings {
+    fn is_clean(&self) -> bool {
+        self.faults.is_empty() && self.extremes.is_empty() && self.error.is_none()
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.faults.merge(other.faults);
+        self.outside.merge(other.outside);
+        self.largest = self.largest.merge(other.largest);
+        for (own, other) in self.extremes.iter_mut().zip(other.extremes) {
+            *own = [own[0].min(other[0]), own[1].max(other[1])];
+        }
+        self.error = self.error.take().or(other.error);
+    }
+}
+
+/// The findings of each job that may have a fault.
+pub(super) fn all(source: &Source<'_>, jobs: &[Job]) -> Result<BTreeMap<u32, Findings>> {
+    let (mut pieces, mut work) = (Vec::new(), 0_usize);
+    for (number, job) in (0_u32..).zip(jobs).filter(|(_, job)| job.is_needed()) {
+        let (count, step) = (job.layout.count(), piece(&job.layout));
+        for first in (0..count).step_by(step) {
+            let input = job
+                .layout
+                .base()
+                .map(|run| (run.place, run.offset + first as u64 * run.stride as u64));
+            let elements = first..count.min(first + step);
+            work = work.saturating_add(elements.len() * job.layout.format().size() + PER_PIECE);
+            memory::push(&mut pieces, (input, number, elements))?;
+        }
+    }
+    // In the order of their input, neighbours and interleaved attributes share each fetch.
+    pieces.sort_by_key(|piece| piece.0);
+
+    let found = Mutex::new(BTreeMap::<u32, Findings>::new());
+    let shares = pieces.chunks((pieces.len() / source.threads.count(work) / 32).max(1));
+    source
+        .threads
+        .for_each(work, shares, |scratch: &mut (Window, Room), share| {
+            for (_, number, elements) in share {
+                let findings = scan(source, scratch, &jobs[*number as usize], elements.clone());
+                let findings = findings.unwrap_or_else(|error| Findings {
+                    error: Some(error),
+                    ..Findings::default()
+                });
+                if !findings.is_clean() {
+                    match found
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .entry(*number)
+                    {
+                        Entry::Occupied(mut known) => known.get_mut().merge(findings),
+                        Entry::Vacant(entry) => _ = entry.insert(findings),
+                    }
+                }
+            }
+            Ok(())
+        })?;
+    Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+fn scan(
+    source: &Source<'_>,
+    (window, room): &mut (Window, Room),
+    job: &Job,
+    elements: Range<usize>,
+) -> Result<Findings> {
+    // To compare with its predecessor, the first element needs the last of the piece before.
+    let lead = usize::from(job.seeks(Fault::NotRising) && elements.start > 0);
+    let layout = &job
+        .layout
+        .slice(elements.start - lead..elements.end)
+        .as_stored();
+    let mut piece = Piece {
+        job,
+        first: elements.start,
+        level: Level::new(),
+        found: Findings::default(),
+    };
+    match read_as(job, layout) {
+        ComponentType::F32 => {
+            let values = room.read::<f32>(source, window, layout)?;
+            piece.rising(values, lead);
+            piece.floats(&values[lead..]);
+            piece.bounds(source, &values[lead..], [f32::INFINITY, f32::NEG_INFINITY]);
+        }
+        ComponentType::I32 => piece.bounds(
+            source,
+            room.read(source, window, layout)?,
+            [i32::MAX, i32::MIN],
+        ),
+        _ => {
+            let values = room.read::<u32>(source, window, layout)?;
+            piece.rising(values, lead);
+            piece.indices(&values[lead..]);
+            piece.bounds(source, &values[lead..], [u32::MAX, u32::MIN]);
+        }
+    }
+    Ok(piece.found)
+}
+
+/// A type that holds the stored values exactly. Floats do that for 8 and 16 bits.
+fn read_as(job: &Job, layout: &Layout) -> ComponentType {
+    let is_indices = job.list == List::SparseIndices
+        || job.seeks(Fault::OutOfRange)
+        || job.seeks(Fault::OutOfRangeInStrip);
+    match layout.format().component {
+        _ if is_indices => ComponentType::U32,
+        small if small.size() < 4 => ComponentType::F32,
+        large => large,
+    }
+}
+
+struct Piece<'j> {
+    job: &'j Job,
+    /// The number of the piece's first element.
+    first: usize,
+    level: Level,
+    found: Findings,
+}
+
+impl Piece<'_> {
+    /// If the job seeks `fault`, tallies the rows of `N` values that have it, and `show`s the first.
+    #[inline]
+    fn test<T: Copy, const N: usize, V: Into<f64>>(
+        &mut self,
+        fault: Fault,
+        values: &[T],
+        is_faulty: impl Fn([T; N]) -> bool,
+        show: impl Fn([T; N]) -> V,
+    ) {
+        if !self.job.seeks(fault) {
+            return;
+        }
+        let rows = values.as_chunks::<N>().0;
+        if let Some((count, row)) = search(self.level, rows.iter(), |&row| is_faulty(row)) {
+            let element = self.first + row * N / self.job.layout.format().components();
+            self.found
+                .faults
+                .add(fault, Tally::new(count, element, show(rows[row])));
+        }
+    }
+
+    fn floats(&mut self, values: &[f32]) {
+        use Fault::*;
+        let format = self.job.layout.format();
+        let one = if format.normalized {
+            format.component.divisor() as f32
+        } else {
+            1.0
+        };
+        let loss = if self.job.is_lossy { LOSS } else { 0.0 };
+        let (direction, quaternion) = (
+            Unit::new(one, DIRECTION_TOLERANCE + loss),
+            Unit::new(one, QUATERNION_TOLERANCE + loss),
+        );
+
+        self.test(NotFinite, values, |[v]| !v.is_finite(), |[v]| v);
+        self.test(
+            Unclamped,
+            values,
+            |[v]| (v < -loss) | (v > one + loss),
+            |[v]| v / one,
+        );
+        self.test(Negative, values, |[v]| v < 0.0, |[v]| v);
+        match format.components() {
+            3 => self.test(
+                NotUnit,
+                values,
+                |v: [_; 3]| direction.rejects(v),
+                |v| direction.length(v),
+            ),
+            4 => {
+                self.test(
+                    NotUnit,
+                    values,
+                    |[x, y, z, _]| direction.rejects([x, y, z]),
+                    |[x, y, z, _]| direction.length([x, y, z]),
+                );
+                let is_sign = |w: f32| (direction.clamp(w).abs() - one).abs() <= loss * one;
+                self.test(
+                    Sign,
+                    values,
+                    |[_, _, _, w]| !is_sign(w),
+                    |[_, _, _, w]| w / one,
+                );
+                self.test(
+                    Quaternion,
+                    values,
+                    |q: [_; 4]| quaternion.rejects(q),
+                    |q| quaternion.length(q),
+                );
+                let middle = |key: [f32; 12]| [key[4], key[5], key[6], key[7]];
+                self.test(
+                    SplineQuaternion,
+                    values,
+                    |key| quaternion.rejects(middle(key)),
+                    |key| quaternion.length(middle(key)),
+                );
+            }
+            16 => {
+                let last_row =
+                    |m: [f32; 16]| [(m[3], 0.0), (m[7], 0.0), (m[11], 0.0), (m[15], 1.0)];
+                let stray = |m| {
+                    last_row(m)
+                        .into_iter()
+                        .find(|&(found, due)| found != due)
+                        .map(|pair| pair.0)
+                };
+                self.test(
+                    NotAffine,
+                    values,
+                    |m| stray(m).is_some(),
+                    |m| stray(m).unwrap_or(0.0),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn indices(&mut self, values: &[u32]) {
+        use Fault::*;
+        let (restart, limit) = (self.job.layout.format().component.restart(), self.job.limit);
+        let largest = Largest::of(self.level, values, restart);
+        self.found.largest = largest;
+        if u64::from(largest.any) >= limit {
+            let (limit, restart) = (limit as u32, restart.unwrap_or(u32::MAX));
+            self.test(OutOfRange, values, |[i]| i >= limit, |[i]| i);
+            self.test(
+                OutOfRangeInStrip,
+                values,
+                |[i]| (i >= limit) & (i != restart),
+                |[i]| i,
+            );
+        }
+        if Some(largest.any) == restart {
+            self.test(Restart, values, |[i]| i == largest.any, |[i]| i);
+        }
+        self.test(
+            Degenerate,
+            values,
+            |[a, b, c]| (a == b) | (b == c) | (c == a),
+            |[a, b, c]| if a == b { a } else { c },
+        );
+    }
+
+    /// Of `values`, the first `lead` belong to the piece before.
+    fn rising<T: Copy + PartialOrd + Default + Into<f64>>(&mut self, values: &[T], lead: usize) {
+        // A negative time has a message of its own.
+        let falls = |(before, value): (&T, &T)| (value <= before) & (*value >= T::default());
+        if self.job.seeks(Fault::NotRising)
+            && let Some((count, pair)) = search(self.level, values.iter().zip(&values[1..]), falls)
+        {
+            let tally = Tally::new(count, self.first - lead + pair + 1, values[pair + 1]);
+            self.found.faults.add(Fault::NotRising, tally);
+        }
+    }
+
+    /// `none` is the least and the greatest of no values.
+    fn bounds<T: Component + PartialOrd + Into<f64>>(
+        &mut self,
+        source: &Source<'_>,
+        values: &[T],
+        none: [T; 2],
+    ) {
+        let layout = &self.job.layout;
+        let Some(accessor) = layout.accessor().filter(|_| self.job.has_bounds) else {
+            return;
+        };
+        let width = layout.format().components();
+        let extremes = &mut [none; 16][..width];
+        kernel::extremes(self.level, values, extremes);
+
+        let mut is_as_declared = values.len() == layout.count() * width;
+        let declared = declared_bounds(&source.document.accessors[accessor], source.json());
+        for (end, bounds) in declared.iter().enumerate() {
+            for (component, &bound) in bounds.iter().flatten().enumerate() {
+                let is_outside = |value: f64| {
+                    if end == 0 {
+                        value < bound
+                    } else {
+                        value > bound
+                    }
+                };
+                let extreme = extremes[component][end].into();
+                is_as_declared &= extreme == bound;
+                let column = values[component..].iter().step_by(width);
+                if is_outside(extreme)
+                    && let Some((count, row)) =
+                        search(self.level, column, |&value| is_outside(value.into()))
+                {
+                    let tally =
+                        Tally::new(count, self.first + row, values[row * width + component]);
+                    self.found.outside.add((end, component), tally);
+                }
+            }
+        }
+        if !is_as_declared {
+            self.found.extremes = extremes.iter().map(|ends| ends.map(Into::into)).collect();
+        }
+    }
+}
+
+/// How many items are faulty, and the position of the first.
+#[inline]
+fn search<I: Iterator + Clone>(
+    level: Level,
+    mut items: I,
+    is_faulty: impl Fn(I::Item) -> bool,
+) -> Option<(u32, usize)> {
+    match kernel::count(level, items.clone(), &is_faulty) {
+        0 => None,
+        count => Some((count, items.position(is_faulty)?)),
+    }
+}
+
+/// The lengths that count as 1, for vectors in which `one` stands for 1.
+#[derive(Clone, Copy)]
+struct Unit {
+    one: f32,
+    /// What a component is raised to: -128 means -127, if that is normalized.
+    floor: f32,
+    least_square: f32,
+    most_square: f32,
+}
+
+impl Unit {
+    fn new(one: f32, tolerance: f32) -> Self {
+        Self {
+            one,
+            floor: if one > 1.0 { -one } else { f32::NEG_INFINITY },
+            least_square: (one * (1.0 - tolerance)).powi(2),
+            most_square: (one * (1.0 + tolerance)).powi(2),
+        }
+    }
+
+    #[inline(always)]
+    fn clamp(self, value: f32) -> f32 {
+        if value < self.floor {
+            self.floor
+        } else {
+            value
+        }
+    }
+
+    #[inline(always)]
+    fn square<const N: usize>(self, vector: [f32; N]) -> f32 {
+        vector.iter().fold(0.0, |sum, &value| {
+            sum + self.clamp(value) * self.clamp(value)
+        })
+    }
+
+    /// NaN passes, since it has a message of its own.
+    #[inline(always)]
+    fn rejects<const N: usize>(self, vector: [f32; N]) -> bool {
+        let square = self.square(vector);
+        (square < self.least_square) | (square > self.most_square)
+    }
+
+    fn length<const N: usize>(self, vector: [f32; N]) -> f32 {
+        self.square(vector).sqrt() / self.one
+    }
+}
