@@ -2,11 +2,13 @@
 
 use std::io;
 
+use gltf_geom::gpu::{Api, Encoding, Field, VertexFormat, VertexLayout};
+use gltf_geom::scene::{Flatten, Pose, Want};
 use gltf_geom::{Accessor, Asset, Geometry, Options, Primitive, Result, Selection, Subject};
 
 use crate::allocator;
 
-const BUDGET: usize = 256 << 10;
+const BUDGET: usize = 64 << 10;
 /// Results that are alive side by side, and the decoders' tables, each take up to one budget.
 const MOST_MEMORY: usize = 16 * BUDGET;
 /// What a byte of JSON may become once it is parsed.
@@ -32,7 +34,7 @@ fn whole(options: &Options, bytes: &[u8]) -> bool {
     };
     attempt(asset.summary());
     attempt(asset.decode_only(&Selection::new().mesh(0).elements(1..3)));
-    for index in 0..MOST_OF_EACH {
+    for index in 0..asset.accessor_count().min(MOST_OF_EACH) {
         attempt(asset.view_bytes(index));
         attempt(asset.accessor(index)).inspect(accessor);
         attempt(
@@ -44,6 +46,8 @@ fn whole(options: &Options, bytes: &[u8]) -> bool {
     for each in asset.primitives().take(MOST_OF_EACH) {
         primitive(&asset, each);
     }
+    scene(&asset);
+    gpu(&asset);
     attempt(asset.decode())
         .inspect(|decoded| geometry(&asset, decoded))
         .is_some()
@@ -109,6 +113,60 @@ fn geometry(asset: &Asset<'_>, geometry: &Geometry) {
             let alone = primitive.attribute(name).unwrap().unwrap().floats();
             assert!(bits(stream.values()) == bits(&alone.read().unwrap()));
         }
+    }
+}
+
+fn scene(asset: &Asset<'_>) {
+    attempt(asset.scenes());
+    attempt(asset.nodes());
+    attempt(asset.skins());
+    let everything = Flatten::new()
+        .tangents(Want::Always)
+        .normals(Want::Always)
+        .uvs(Want::Always);
+    let everything = everything
+        .colors(Want::Always)
+        .material_colors(true)
+        .fit_unit_box(true);
+    for (pose, options) in [
+        (Pose::new(), Flatten::new()),
+        (Pose::new().animation(0, 0.5), Flatten::new()),
+        (Pose::new(), everything),
+    ] {
+        let Some(world) = attempt(asset.flatten(&pose, &options)) else {
+            continue;
+        };
+        let corners = [
+            world.triangles.as_flattened(),
+            world.lines.as_flattened(),
+            &world.points,
+        ];
+        assert!(
+            corners
+                .into_iter()
+                .flatten()
+                .all(|&corner| (corner as usize) < world.positions.len())
+        );
+        attempt(world.sample(2, 0));
+    }
+}
+
+fn gpu(asset: &Asset<'_>) {
+    for api in [Api::Gl, Api::WebGpu] {
+        attempt(asset.upload_plan(api).and_then(|plan| plan.to_vec()));
+    }
+    let fields = [
+        Field::new("POSITION", VertexFormat::new(Encoding::Float32, 3), 0),
+        Field::new("NORMAL", VertexFormat::new(Encoding::Snorm16, 4), 12),
+    ];
+    let layout = VertexLayout::new().buffer(20, fields).unwrap();
+    if let Some(vertices) = attempt(
+        asset
+            .primitive(0, 0)
+            .and_then(|first| layout.vertices(first)),
+    ) {
+        attempt(vertices.to_vec(0));
+        attempt(vertices.indices());
     }
 }
 
