@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use gltf_geom_fuzz::{KHR_MESHOPT, Meshopt, exercise, seed};
+use gltf_geom_fuzz::{KHR_MESHOPT, Meshopt, exercise_codecs, seed};
 use serde_json::json;
 
 const MODES: [&str; 3] = ["ATTRIBUTES", "TRIANGLES", "INDICES"];
@@ -42,6 +42,6 @@ libfuzzer_sys::fuzz_target!(
             "byteStride": 2 * u16::from(*stride),
             "count": u16::from_le_bytes([*low, *high]),
         });
-        exercise(&meshopt.model(KHR_MESHOPT).glb());
+        exercise_codecs(&meshopt.model(KHR_MESHOPT).glb());
     }
 );

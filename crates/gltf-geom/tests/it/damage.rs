@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::exercise::exercise;
+use crate::exercise::{exercise, exercise_codecs};
 use crate::fixture::glb_of;
 use crate::specimens::{embedded, specimens};
+use crate::streams::{Draco, KHR_MESHOPT, Meshopt};
 
 /// Names the damage if exercising the bytes panics.
 fn survives(bytes: &[u8], damage: std::fmt::Arguments<'_>) -> bool {
@@ -57,6 +58,34 @@ fn any_byte_may_change() {
                 format_args!("flipping {flip:#x} at {position} of specimen {n}"),
             );
             glb[position] ^= flip;
+        }
+    }
+}
+
+#[test]
+fn any_byte_of_any_compressed_stream_may_change() {
+    let draco = Draco::all()
+        .into_iter()
+        .map(|(name, draco)| (name, draco.model()));
+    let meshopt = Meshopt::all()
+        .into_iter()
+        .map(|(name, meshopt)| (name, meshopt.model(KHR_MESHOPT)));
+    for (name, model) in draco
+        .chain(meshopt)
+        .filter(|(name, _)| !name.starts_with("densest"))
+    {
+        let glb = model.glb();
+        let start = glb.len() - model.bin.len().next_multiple_of(4);
+        for (position, byte) in
+            (start..glb.len()).flat_map(|at| [0, 0x7F, 0xFF].map(|byte| (at, byte)))
+        {
+            let mut glb = glb.clone();
+            glb[position] = byte;
+            let outcome = std::panic::catch_unwind(|| exercise_codecs(&glb));
+            assert!(
+                outcome.is_ok(),
+                "after setting byte {position} of {name} to {byte}"
+            );
         }
     }
 }

@@ -19,8 +19,19 @@ const MOST_OF_EACH: usize = 24;
 /// Panics if a call does, if two ways to read disagree, or if memory goes beyond the budget.
 /// Returns whether the model could be decoded.
 pub fn exercise(bytes: &[u8]) -> bool {
+    within_budget(bytes, whole)
+}
+
+/// Only decodes, which is many times quicker where just a compressed stream is in question.
+pub fn exercise_codecs(bytes: &[u8]) -> bool {
+    within_budget(bytes, |options, bytes| {
+        attempt(options.open_bytes(bytes).unwrap().decode()).is_some()
+    })
+}
+
+fn within_budget(bytes: &[u8], calls: fn(&Options, &[u8]) -> bool) -> bool {
     let options = Options::new().threads(1).max_bytes(BUDGET as u64);
-    let (decoded, peak) = allocator::peak(|| whole(&options, bytes));
+    let (decoded, peak) = allocator::peak(|| calls(&options, bytes));
     assert!(
         peak <= MOST_MEMORY + MEMORY_PER_BYTE * bytes.len(),
         "{peak} bytes were in use"
@@ -29,6 +40,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
 }
 
 fn whole(options: &Options, bytes: &[u8]) -> bool {
+    options.check_bytes(bytes).to_string();
     let Some(asset) = attempt(options.open_bytes(bytes)) else {
         return false;
     };
