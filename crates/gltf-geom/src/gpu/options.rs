@@ -33,7 +33,7 @@ impl PlanOptions {
         Self {
             api,
             keep_integers: false,
-            restart: true,
+            restart: api != Api::WebGpu,
             allowed: BTreeSet::new(),
             attributes: None,
         }
@@ -46,8 +46,9 @@ impl PlanOptions {
         self
     }
 
-    /// Whether a draw may use primitive restart, as by default. If not, strips that hold restart
-    /// values become lists.
+    /// Whether a draw may use primitive restart. If not, strips that hold restart values become
+    /// lists. It is on by default except for WebGPU, because wgpu's OpenGL back end takes the
+    /// restart value for a vertex.
     pub fn primitive_restart(mut self, restart: bool) -> Self {
         self.restart = restart;
         self
