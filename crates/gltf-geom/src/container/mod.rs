@@ -73,3 +73,25 @@ pub(crate) fn trim_json(text: &[u8]) -> &[u8] {
         .rposition(|byte| *byte != 0 && !byte.is_ascii_whitespace());
     &text[..end.map_or(0, |last| last + 1)]
 }
+
+/// The position of each `\uXXXX` in JSON text that is a UTF-16 surrogate without its partner.
+pub(crate) fn lone_surrogates(text: &[u8]) -> impl Iterator<Item = usize> {
+    let unit = |position: usize| {
+        let digits = text.get(position..position + 6)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut next = 0;
+    memchr::memchr_iter(b'\\', text).filter(move |&position| {
+        // This backslash belongs to the escape before it.
+        if position < next {
+            return false;
+        }
+        let first = unit(position);
+        let is_pair = matches!(
+            (first, unit(position + 6)),
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF))
+        );
+        next = position + if is_pair { 12 } else { 2 };
+        !is_pair && matches!(first, Some(0xD800..=0xDFFF))
+    })
+}

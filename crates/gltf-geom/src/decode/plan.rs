@@ -198,7 +198,8 @@ fn cut<'w>(requests: &[(Layout, Words)], mut memory: [&'w mut [u32]; 2]) -> Vec<
         } else {
             layout.count().max(1)
         };
-        for first in (0..layout.count()).step_by(piece) {
+        // Even an empty stream gets a part, in which its sparse indices are checked.
+        for first in (0..layout.count().max(1)).step_by(piece) {
             let elements = first..layout.count().min(first + piece);
             add(
                 start..next,

@@ -101,9 +101,30 @@ impl<'a> Model<'a> {
     }
 
     /// Parses the JSON and, for a model that has a `path`, takes note of its buffers' files.
-    pub fn parse(self, path: Option<&Path>, settings: &Settings) -> Result<Source<'a>> {
-        let document = Document::parse(container::trim_json(self.text()), settings.threads)?;
+    pub fn parse(mut self, path: Option<&Path>, settings: &Settings) -> Result<Source<'a>> {
+        let parse =
+            |model: &Self| Document::parse(container::trim_json(model.text()), settings.threads);
+        let document = match parse(&self) {
+            Err(_) if container::lone_surrogates(self.text()).next().is_some() => {
+                self.replace_lone_surrogates()?;
+                parse(&self)?
+            }
+            parsed => parsed?,
+        };
         self.with_document(document, path, settings)
+    }
+
+    /// JSON allows half of a surrogate pair, which is what a name that was cut short or wrongly
+    /// encoded may have, but the parser does not. This makes each U+FFFD, in a copy of the model.
+    fn replace_lone_surrogates(&mut self) -> Result<()> {
+        let original = (*self.memory).as_ref();
+        let mut copy = memory::with_capacity(original.len())?;
+        copy.extend_from_slice(original);
+        for position in container::lone_surrogates(self.text()) {
+            copy[self.json.start + position..][..6].copy_from_slice(br"\ufffd");
+        }
+        self.memory = Box::new(copy);
+        Ok(())
     }
 
     /// The rest of [`Self::parse`], for a caller that has parsed the JSON itself.

@@ -137,6 +137,24 @@ fn json_may_be_spelled_in_any_way() {
 }
 
 #[test]
+fn half_of_a_surrogate_pair_in_a_name_is_replaced() {
+    let name = r#""name":"\ud83d \udce9\ud83d\ud83d\ude00\\ud800","primitives""#;
+    let asset = respelled(r#""primitives""#, name).unwrap();
+    assert_eq!(
+        asset.primitive(0, 0).unwrap().mesh_name(),
+        Some("\u{fffd} \u{fffd}\u{fffd}\u{1f600}\\ud800")
+    );
+    is_the_triangle(Ok(asset));
+
+    let Model { json, bin } = Model::triangle();
+    let text = json.to_string().replace(r#""primitives""#, name);
+    is_the_triangle(open(glb_of(&[
+        (b"JSON", text.as_bytes()),
+        (b"BIN\0", &bin),
+    ])));
+}
+
+#[test]
 fn any_component_type_may_be_on_any_attribute() {
     let mut model = Model::new();
     let attributes = json!({
@@ -240,6 +258,18 @@ fn sparse_lists_that_reach_too_far_are_refused() {
             words,
         );
     }
+}
+
+#[test]
+fn sparse_indices_are_checked_even_if_there_are_no_elements() {
+    let model = sparse(&[0])
+        .with("/accessors/0/bufferView", Value::Null)
+        .with("/accessors/0/count", 0.into());
+    refused(
+        model.asset().decode(),
+        "/accessors/0/sparse/indices",
+        "only 0 elements",
+    );
 }
 
 #[test]
