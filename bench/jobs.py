@@ -7,7 +7,7 @@ from typing import Literal
 
 import outputs
 from inputs import BY_STEM
-from tools import cgltf, command, node, program, python, rust
+from tools import cargo, cgltf, command, node, program, python, rust
 
 Role = Literal["ours", "peer", "limit"]
 
@@ -35,6 +35,23 @@ class Job:
     # Fields of the result whose difference is reported but is no failure.
     lossy: tuple[str, ...] = ()
     takes_folder: bool = False
+
+
+def library(task: str) -> list[Contender]:
+    """Our Rust call, with the default threads and with one."""
+    return [
+        Contender("ours", "ours", lambda: [rust(task, "0")]),
+        Contender("ours-1", "ours", lambda: [rust(task, "1")]),
+    ]
+
+
+def command_line(*arguments: str) -> Contender:
+    """Our program, start-up included."""
+    return Contender(
+        "ours-cli",
+        "ours",
+        lambda: [command(cargo("gltf-geom-cli", "gltf-geom"), *arguments)],
+    )
 
 
 def gltf_crate(task: str, fault: str = "") -> Contender:
@@ -69,10 +86,7 @@ def self_timed(path: str) -> Contender:
     )
 
 
-DECODERS = [
-    Contender("ours", "ours", lambda: [rust("decode", "0")]),
-    Contender("ours-1", "ours", lambda: [rust("decode", "1")]),
-]
+EXPORT = command_line("export", "{file}", "-o", "{out}")
 MAIN_FILES = [
     "float",
     "quantized",
@@ -99,7 +113,7 @@ JOBS = {
         "open, every attribute and morph target to f32, indices to u32, close",
         MAIN_FILES + SHAPES,
         [
-            *DECODERS,
+            *library("decode"),
             gltf_crate("gltf-decode"),
             Contender(
                 "cgltf",
@@ -117,7 +131,7 @@ JOBS = {
         "the same, on Draco and meshopt files",
         [stem for stem in BY_STEM if "+" in stem],
         [
-            *DECODERS,
+            *library("decode"),
             Contender(
                 "gltf-transform", "peer", lambda: [node("workers/gltf-transform.mjs")]
             ),
@@ -127,27 +141,30 @@ JOBS = {
     "flatten": Job(
         "load a scene as one mesh in world space",
         ["tiny", "medium", "parts", "float", "quantized"],
-        [trimesh(python("trimesh_peer.py", "flatten"))],
+        [*library("flatten"), trimesh(python("trimesh_peer.py", "flatten"))],
         runs=3,
     ),
     "obj": Job(
         "load, and write OBJ",
         ["medium", "parts", "whole"],
-        [trimesh(python("trimesh_peer.py", "export")), assimp("objnomtl")],
+        [EXPORT, trimesh(python("trimesh_peer.py", "export")), assimp("objnomtl")],
         runs=3,
         output=("model.obj", outputs.obj),
     ),
     "ply": Job(
         "load, and write binary PLY",
         ["medium", "parts", "whole"],
-        [trimesh(python("trimesh_peer.py", "export")), assimp("plyb")],
+        [EXPORT, trimesh(python("trimesh_peer.py", "export")), assimp("plyb")],
         runs=3,
         output=("model.ply", outputs.ply),
     ),
     "pose": Job(
         "one frame of a loaded, skinned animation: world positions, into reused memory",
         ["skinned"],
-        [Contender("three", "peer", lambda: [node("workers/three.mjs")])],
+        [
+            *library("pose"),
+            Contender("three", "peer", lambda: [node("workers/three.mjs")]),
+        ],
         runs=60,
     ),
     "check": Job(
@@ -160,15 +177,17 @@ JOBS = {
         "open, and fill one new f32 vertex buffer: position, normal, UV, colour",
         ["quantized"],
         [
-            Contender("ours", "ours", lambda: [rust("interleave", "0")]),
-            Contender("ours-1", "ours", lambda: [rust("interleave", "1")]),
+            *library("interleave"),
             gltf_crate("gltf-interleave"),
         ],
     ),
     "batch": Job(
         "convert a tree of models to binary PLY, on all cores",
         ["tree"],
-        [trimesh(command(*python("trimesh_peer.py", "pool", "{file}", "{out}")))],
+        [
+            command_line("batch", "{file}", "-o", "{out}", "--format", "ply"),
+            trimesh(command(*python("trimesh_peer.py", "pool", "{file}", "{out}"))),
+        ],
         runs=1,
         output=("converted", outputs.ply_tree),
         takes_folder=True,

@@ -15,6 +15,8 @@ fn main() -> Result<()> {
     match arguments[..] {
         ["decode", threads] => serve(|path| ours::decode(path, threads.parse()?)),
         ["interleave", threads] => serve(|path| ours::interleave(path, threads.parse()?)),
+        ["flatten", threads] => serve(|path| ours::flatten(path, threads.parse()?)),
+        ["pose", threads] => serve(|path| ours::pose(path, threads.parse()?)),
         ["copy", threads, memory] => serve(|path| copy::copy(path, threads.parse()?, memory)),
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
         ["gltf-interleave", access] => serve(|path| gltf_crate::interleave(path, access.parse()?)),

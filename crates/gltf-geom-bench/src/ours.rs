@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use gltf_geom::gpu::{Encoding, Field, VertexFormat, VertexLayout, Vertices};
+use gltf_geom::scene::{Flatten, Pose, Want, WorldMesh};
 use gltf_geom::{Geometry, Options};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::protocol::measure;
 use crate::streams;
@@ -16,6 +17,41 @@ pub fn decode(path: &Path, threads: usize) -> Result<Value> {
         || Ok(Options::new().threads(threads).open(path)?.decode()?),
         describe,
     )
+}
+
+/// Opens the file, and flattens its default scene with the attributes that it has.
+pub fn flatten(path: &Path, threads: usize) -> Result<Value> {
+    let options = Flatten::new()
+        .normals(Want::IfPresent)
+        .uvs(Want::IfPresent)
+        .colors(Want::IfPresent);
+    measure(
+        || {
+            Ok(Options::new()
+                .threads(threads)
+                .open(path)?
+                .flatten(&Pose::new(), &options)?)
+        },
+        |mesh| json!({ "triangles": mesh.triangles.len(), "bounds": bounds(mesh) }),
+    )
+}
+
+/// One frame of the first animation. Run k is at 0.7 + k / 60 seconds, wrapping at the end.
+pub fn pose(path: &Path, threads: usize) -> Result<Value> {
+    let asset = Options::new().threads(threads).open(path)?;
+    let duration = f64::from(asset.animation(0)?.duration());
+    let at = |frame: u32| Pose::new().animation(0, (0.7 + f64::from(frame) / 60.0) % duration);
+    let (mut poser, mut frames) = (asset.poser(&Flatten::new()), 0..);
+    let first = bounds(poser.pose(&at(0))?);
+    measure(
+        || Ok(poser.pose(&at(frames.next().unwrap_or(0)))?.positions.len()),
+        |_| json!({ "bounds": first }),
+    )
+}
+
+fn bounds(mesh: &WorldMesh) -> Option<Vec<f32>> {
+    let bounds = mesh.bounds().ok()??;
+    Some([bounds.min, bounds.max].concat())
 }
 
 /// One new buffer of 12 floats a vertex, holding every primitive in file order.

@@ -1,5 +1,6 @@
 //! The `gltf-geom` command. Each subcommand has a file, and none has any geometry logic.
 
+mod batch;
 mod check;
 mod dump;
 mod explain;
@@ -41,6 +42,7 @@ enum Command {
     Dump(dump::Dump),
     Explain(explain::Explain),
     Export(export::Export),
+    Batch(batch::Batch),
     Check(check::Check),
 }
 
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Dump(command) => command.run(&reading),
         Command::Explain(command) => command.run(&reading),
         Command::Export(command) => command.run(&reading),
+        Command::Batch(command) => command.run(&reading),
         Command::Check(command) => command.run(&reading),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -140,6 +140,11 @@ pub enum ErrorKind {
         "needs at least {needed} bytes of output or work, over the budget of {limit}; if you trust the file, raise the `max_bytes` option (--max-bytes)"
     )]
     Budget { needed: u64, limit: u64 },
+    /// A model of a batch needs more than all the memory that the batch may use.
+    #[error(
+        "needs at least {needed} bytes, and the batch may use {total}; raise the `memory` option (--memory)"
+    )]
+    BatchMemory { needed: u64, total: u64 },
     /// The input is past a fixed limit.
     #[error("has {found} {what}, over the limit of {limit}")]
     Limit {

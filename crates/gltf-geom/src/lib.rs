@@ -24,6 +24,8 @@ compile_error!(
 
 mod accessor;
 mod asset;
+#[cfg(feature = "batch")]
+pub mod batch;
 pub mod check;
 mod codec;
 mod container;

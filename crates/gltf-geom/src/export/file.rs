@@ -8,6 +8,10 @@ use tempfile::{Builder, NamedTempFile};
 
 use crate::error::{Error, ErrorKind, Result};
 
+/// The start and the end of the name that a file has while it is being written, if it needs one.
+const PREFIX: &str = ".gltf-geom-";
+const SUFFIX: &str = ".part";
+
 /// Has `write` fill a new file, which then takes the place of `path` in one step.
 ///
 /// If anything fails, `path` is as it was. On Linux the file has no name until it is whole, so
@@ -102,9 +106,23 @@ pub fn require_not_input<'p>(
     }
 }
 
+/// Removes what a killed [`save`] left below a folder that nobody else is writing to.
+#[cfg(feature = "batch")]
+pub(crate) fn remove_leftovers(folder: &Path) {
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        if entry
+            .file_name()
+            .to_str()
+            .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+        {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 fn hidden() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
-    builder.prefix(".gltf-geom-").suffix(".part");
+    builder.prefix(PREFIX).suffix(SUFFIX);
     builder
 }
 

@@ -25,6 +25,8 @@ use std::io::Write;
 use std::path::Path;
 use std::str::FromStr;
 
+#[cfg(feature = "batch")]
+pub(crate) use file::remove_leftovers;
 pub use file::{require_not_input, save};
 
 use crate::error::{Error, Result};

@@ -52,6 +52,10 @@ impl<'a> Budget<'a> {
             .min(isize::MAX as u64)
     }
 
+    pub fn spent(&self) -> u64 {
+        self.spent
+    }
+
     pub fn left(&self) -> u64 {
         self.limit().saturating_sub(self.spent)
     }

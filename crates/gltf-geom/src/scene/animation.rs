@@ -14,7 +14,7 @@ use crate::memory;
 use crate::source::Source;
 
 /// An animation's position in `/animations`, or its name. Numbers and strings convert into it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub enum AnimationId {
     /// The position.
     Index(usize),

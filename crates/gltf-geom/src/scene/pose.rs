@@ -9,7 +9,7 @@ use super::AnimationId;
 /// ```
 /// let pose = gltf_geom::scene::Pose::new().animation("Walk", 0.5).weights(0, [1.0, 0.0]);
 /// ```
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
 #[must_use]
 pub struct Pose {
     pub(super) scene: Option<usize>,

@@ -92,6 +92,8 @@ struct Stage {
     /// The default weights of each mesh that has some.
     weights: HashMap<usize, Vec<f64>>,
     most_placements: usize,
+    /// What all this took from the budget.
+    size: u64,
 }
 
 struct Animated {
@@ -184,6 +186,11 @@ impl<'a> PosedScene<'a> {
         Ok(extensions
             .and_then(|extensions| extensions.rtc?.center)
             .unwrap_or_default())
+    }
+
+    /// The bytes that the scene took from its budget.
+    pub(super) fn size(&self) -> u64 {
+        self.stage.size
     }
 
     pub(super) fn skins(&self) -> impl Iterator<Item = usize> {
@@ -405,6 +412,7 @@ impl Stage {
             actors,
             instances,
             streams: plan.run()?,
+            size: plan.budget.spent(),
             skins,
             weights,
             most_placements,

@@ -65,7 +65,7 @@ pub struct MeshRange {
 }
 
 /// The smallest box that holds every vertex.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
     /// The least x, y and z.
     pub min: [f32; 3],

@@ -70,6 +70,22 @@ impl Note {
     }
 }
 
+/// Numbers that change whenever a file does, and that mean the same after a restart.
+#[cfg(feature = "batch")]
+pub(crate) fn version_of(metadata: &Metadata) -> [i128; 4] {
+    let note = Note::new(PathBuf::new(), metadata);
+    let modified = note
+        .modified
+        .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    let (seconds, nanoseconds) = note.status_changed.unwrap_or_default();
+    [
+        note.length.into(),
+        modified.unwrap_or_default().as_nanos() as i128,
+        seconds.into(),
+        nanoseconds.into(),
+    ]
+}
+
 /// The model's own file, which stays open.
 #[derive(Debug)]
 pub(super) struct Pinned(File, Note);

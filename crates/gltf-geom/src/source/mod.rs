@@ -19,6 +19,8 @@ use once_cell::sync::OnceCell;
 
 pub(crate) use buffers::{Bytes, Origin};
 pub(crate) use extensions::is_unknown;
+#[cfg(feature = "batch")]
+pub(crate) use files::version_of;
 pub(crate) use open::Model;
 pub(crate) use views::{Place, View};
 pub(crate) use window::{SMALL_READ, Window};
@@ -60,7 +62,7 @@ pub(crate) struct Source<'a> {
     /// Why no geometry can be read, if an extension that we lack stands in the way.
     refusal: Option<Error>,
     requires_meshopt: bool,
-    max_bytes: Option<u64>,
+    pub max_bytes: Option<u64>,
     input_bytes: AtomicU64,
 }
 

@@ -104,6 +104,7 @@ impl<'a> Poser<'a> {
             Some(layout) => layout,
             None => {
                 let mut budget = self.source.budget();
+                budget.spend(scene.size(), 1)?;
                 let shapes =
                     Shapes::load(self.source, scene, &self.options, self.targets, &mut budget)?;
                 let (mesh, parts) = ranges::lay_out(self.source, scene, &shapes, &mut budget)?;

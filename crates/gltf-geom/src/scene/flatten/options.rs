@@ -1,7 +1,7 @@
 //! What to put in a flattened mesh, and in which space.
 
 /// Whether a flattened mesh is to have an attribute.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Want {
     /// No.
     #[default]
@@ -14,7 +14,7 @@ pub enum Want {
 
 /// How to flatten a scene. The default gives positions, triangles, lines and points, as they are
 /// in glTF's world: in metres, with Y up.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 #[must_use]
 pub struct Flatten {
     pub(super) normals: Want,
