@@ -48,6 +48,17 @@ def python(script: str, *arguments: str) -> list[str]:
     return [sys.executable, str(WORKERS / script), *arguments]
 
 
+@cache
+def with_package(script: str) -> list[str]:
+    """A script that imports a release build of the Python package."""
+    folder = CACHE / "package"
+    flags = ["--quiet", "--disable-pip-version-check", "--no-deps", "--upgrade"]
+    call(
+        sys.executable, "-m", "pip", "install", *flags, "--target", folder, BENCH.parent
+    )
+    return [program("env"), f"PYTHONPATH={folder}", *python(script)]
+
+
 def command(*words: str) -> list[str]:
     """A worker that times a whole command line, with {file} and {out} filled in."""
     return python("command.py", *words)

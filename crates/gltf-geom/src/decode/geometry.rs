@@ -64,6 +64,12 @@ impl Geometry {
     pub fn size(&self) -> usize {
         self.streams.bytes()
     }
+
+    /// The one allocation that every stream and index list is a part of, unmoved, for handing
+    /// to another owner. Floats are there as their bits.
+    pub fn into_words(self) -> Vec<u32> {
+        self.streams.into_words()
+    }
 }
 
 impl fmt::Debug for Geometry {

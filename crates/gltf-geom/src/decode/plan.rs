@@ -270,6 +270,10 @@ impl Part<'_> {
 }
 
 impl Streams {
+    pub fn into_words(self) -> Vec<u32> {
+        self.words
+    }
+
     pub fn words(&self, id: StreamId) -> &[u32] {
         &self.words[self.entries[id as usize].words.clone()]
     }

@@ -1,0 +1,108 @@
+//! An open asset, and what it tells of itself as a whole.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use gltf_geom::{Options, Result};
+use pyo3::prelude::*;
+use pythonize::pythonize;
+
+use crate::array;
+use crate::error::{detached, usage};
+use crate::source::{Limits, Source, supplier};
+
+/// Shared with the calls that are under way, so that closing never waits for them.
+pub type Shared = Arc<gltf_geom::Asset<'static>>;
+
+#[pyclass(frozen, module = "gltf_geom._native")]
+pub struct Asset {
+    open: Mutex<Option<Shared>>,
+    path: Option<PathBuf>,
+    /// The model's file and those of its buffers, wherever the working directory goes.
+    pub inputs: Vec<PathBuf>,
+}
+
+#[pymethods]
+impl Asset {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        source: Source,
+        limits: Limits,
+        fetch: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let (path, options) = (source.path().map(Path::to_owned), Options::from(limits));
+        let mut asset = detached(py, path.as_deref(), || match source {
+            Source::Path(path) => options.open(path),
+            Source::Bytes(bytes) => options.open_bytes(bytes),
+        })?;
+        if let Some(fetch) = fetch {
+            asset = asset.with_buffers(supplier(fetch));
+        }
+        let inputs = path.as_deref().into_iter().chain(asset.buffer_files());
+        Ok(Self {
+            inputs: inputs.flat_map(std::path::absolute).collect(),
+            open: Mutex::new(Some(Arc::new(asset))),
+            path,
+        })
+    }
+
+    fn close(&self, py: Python<'_>) {
+        let asset = self.lock().take();
+        py.detach(|| drop(asset));
+    }
+
+    fn accessor_count(&self, py: Python<'_>) -> PyResult<usize> {
+        self.read(py, |asset| Ok(asset.accessor_count()))
+    }
+
+    /// Each primitive's mesh, and its position in that.
+    fn primitives(&self, py: Python<'_>) -> PyResult<Vec<(usize, usize)>> {
+        self.read(py, |asset| {
+            let places = asset.primitives().map(|one| (one.mesh(), one.index()));
+            Ok(places.collect())
+        })
+    }
+
+    /// Each animation's name and duration.
+    fn animations(&self, py: Python<'_>) -> PyResult<Vec<(Option<String>, f32)>> {
+        self.read(py, |asset| {
+            let describe = |index: usize| {
+                let animation = asset.animation(index)?;
+                Ok((animation.name().map(str::to_owned), animation.duration()))
+            };
+            (0..asset.animation_count()?).map(describe).collect()
+        })
+    }
+
+    fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.read(py, |asset| asset.summary())?)?)
+    }
+
+    fn json(&self, py: Python<'_>) -> PyResult<String> {
+        self.read(py, |asset| Ok(asset.json().into_owned()))
+    }
+
+    fn view_bytes<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyAny>> {
+        let bytes = self.read(py, |asset| Ok(asset.view_bytes(index)?.into_owned()))?;
+        Ok(array::flat(py, bytes))
+    }
+}
+
+impl Asset {
+    /// Runs `work` on the asset without the GIL.
+    pub fn read<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Shared) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let asset = self.lock().clone();
+        detached(py, self.path.as_deref(), || {
+            work(&asset.ok_or_else(|| usage("the asset is closed"))?)
+        })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Shared>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,66 @@
+//! Turns the library's errors into the exceptions of `gltf_geom._errors`.
+
+use std::io;
+use std::path::Path;
+
+use gltf_geom::{Error, ErrorKind};
+use pyo3::prelude::*;
+
+/// Runs `work` without the GIL, and raises its error as one about the model at `path`.
+///
+/// Even quick calls must let go of it: one may wait for a thread that needs it to fetch a buffer.
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    path: Option<&Path>,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    py.detach(work)
+        .map_err(|error| exception(py, &error, path).unwrap_or_else(|failure| failure))
+}
+
+/// The error for arguments that do not go together.
+pub fn usage(reason: impl ToString) -> Error {
+    let reason = reason.to_string();
+    ErrorKind::Usage { reason }.into()
+}
+
+fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyErr> {
+    let (cause, file) = match error.kind() {
+        ErrorKind::Io { source, path } => (Some(&**source), Some(path.as_path())),
+        ErrorKind::Write { source } => (Some(&**source), None),
+        _ => (None, None),
+    };
+    // What the caller's own function or file raised goes back as it was.
+    if let Some(raised) = cause.and_then(|cause| cause.get_ref()?.downcast_ref::<PyErr>()) {
+        return Ok(raised.clone_ref(py));
+    }
+
+    let exception = py
+        .import("gltf_geom._errors")?
+        .call_method1(class(error.kind()), (error.to_string(),))?;
+    exception.setattr("pointer", error.pointer())?;
+    exception.setattr("path", path.map(Path::as_os_str))?;
+    if let Some(cause) = cause {
+        exception.setattr("errno", cause.raw_os_error())?;
+        exception.setattr("filename", file.map(Path::as_os_str))?;
+    }
+    Ok(PyErr::from_value(exception))
+}
+
+fn class(kind: &ErrorKind) -> &'static str {
+    use ErrorKind::*;
+    match kind {
+        Io { source, .. } | Write { source } => match source.kind() {
+            io::ErrorKind::NotFound => "MissingFileError",
+            io::ErrorKind::PermissionDenied => "ForbiddenFileError",
+            _ => "FileError",
+        },
+        Changed { .. } => "FileError",
+        Version { .. } | Extension { .. } | FeatureOff { .. } => "UnsupportedError",
+        Uri { .. } | OutsideRoot { .. } => "UriError",
+        Budget { .. } | Limit { .. } | OutOfMemory { .. } => "BudgetError",
+        NotFound { .. } => "NotFoundError",
+        Usage { .. } | DoesNotFit { .. } => "UsageError",
+        _ => "FormatError",
+    }
+}

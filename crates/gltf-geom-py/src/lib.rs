@@ -1,0 +1,38 @@
+//! `gltf_geom._native`: the library's calls, with arguments and results converted for Python.
+//!
+//! The public classes and their docstrings are in `python/gltf_geom`, and `_native.pyi` there
+//! describes this module.
+
+#![forbid(unsafe_code)]
+
+mod accessor;
+mod array;
+mod asset;
+mod check;
+mod decoded;
+mod error;
+mod flatten;
+mod gpu;
+mod mesh;
+mod normalized;
+mod primitive;
+mod source;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::{
+        accessor::{describe_accessor, explain, read_accessor},
+        asset::Asset,
+        check::check,
+        decoded::decode,
+        flatten::{Flatten, Pose, Poser, flatten},
+        gpu::{interleave, upload_plan},
+        mesh::{Provenance, bounds, losses, sample, save, write},
+        normalized::{normalize, quantize},
+        primitive::{describe_primitive, mode, read_meaning, vertex_count},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

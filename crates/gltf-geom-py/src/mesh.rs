@@ -1,0 +1,231 @@
+//! Gives a world mesh to Python as arrays, and measures, samples and exports such arrays.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use gltf_geom::export::{self, FileFormat};
+use gltf_geom::scene::{MeshRange, MeshView, WorldMesh};
+use numpy::PyReadonlyArrayDyn;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+
+use crate::array::{flat, rows, table};
+use crate::asset::Asset;
+use crate::error::detached;
+
+type Array<'py> = Bound<'py, PyAny>;
+
+/// What a mesh knows besides its arrays. It stays in Rust, since few callers look at it.
+#[pyclass(frozen, module = "gltf_geom._native")]
+pub struct Provenance {
+    ranges: Vec<MeshRange>,
+    names: Vec<String>,
+    inputs: Vec<PathBuf>,
+    threads: usize,
+}
+
+/// The arguments that make a [`Provenance`] again.
+type Pickled<'a> = (String, &'a [String], &'a [PathBuf], usize);
+
+#[pymethods]
+impl Provenance {
+    #[new]
+    fn new(
+        ranges: &str,
+        names: Vec<String>,
+        inputs: Vec<PathBuf>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        Ok(Self {
+            ranges: serde_json::from_str(ranges).map_err(value_error)?,
+            names,
+            inputs,
+            threads,
+        })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Pickled<'_>)> {
+        let ranges = serde_json::to_string(&self.ranges).map_err(value_error)?;
+        let arguments = (ranges, &*self.names, &*self.inputs, self.threads);
+        Ok((py.get_type::<Self>(), arguments))
+    }
+
+    /// The ranges as columns of integers, by name.
+    fn columns<'py>(&self, py: Python<'py>) -> Vec<(&'static str, Array<'py>)> {
+        let view = MeshView {
+            ranges: &self.ranges,
+            ..MeshView::default()
+        };
+        let columns = view.range_columns();
+        columns
+            .map(|(name, column)| (name, flat(py, column)))
+            .collect()
+    }
+
+    /// Each range's name.
+    fn names(&self) -> Vec<Option<&String>> {
+        let name = |range: &MeshRange| self.names.get(range.name? as usize);
+        self.ranges.iter().map(name).collect()
+    }
+}
+
+fn value_error(error: serde_json::Error) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+/// The fields of a `gltf_geom.Mesh`, on their way out.
+#[derive(IntoPyObject)]
+pub struct Fields<'py> {
+    positions: Array<'py>,
+    normals: Option<Array<'py>>,
+    tangents: Option<Array<'py>>,
+    uvs: Option<Array<'py>>,
+    colors: Option<Array<'py>>,
+    triangles: Array<'py>,
+    lines: Array<'py>,
+    points: Array<'py>,
+    origin: (f64, f64, f64),
+    unit: f64,
+    #[pyo3(item("_provenance"))]
+    provenance: Provenance,
+}
+
+pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> Fields<'py> {
+    Fields {
+        positions: table(py, world.positions),
+        normals: world.normals.map(|list| table(py, list)),
+        tangents: world.tangents.map(|list| table(py, list)),
+        uvs: world.uvs.map(|list| table(py, list)),
+        colors: world.colors.map(|list| table(py, list)),
+        triangles: table(py, world.triangles),
+        lines: table(py, world.lines),
+        points: flat(py, world.points),
+        origin: world.origin.into(),
+        unit: world.unit,
+        provenance: Provenance {
+            ranges: world.ranges,
+            names: world.names,
+            inputs: asset.inputs.clone(),
+            threads: world.threads,
+        },
+    }
+}
+
+/// A `gltf_geom.Mesh` on its way in, with contiguous arrays of the right types and shapes.
+#[derive(FromPyObject)]
+pub struct Mesh<'py> {
+    positions: PyReadonlyArrayDyn<'py, f32>,
+    normals: Option<PyReadonlyArrayDyn<'py, f32>>,
+    tangents: Option<PyReadonlyArrayDyn<'py, f32>>,
+    uvs: Option<PyReadonlyArrayDyn<'py, f32>>,
+    colors: Option<PyReadonlyArrayDyn<'py, f32>>,
+    triangles: PyReadonlyArrayDyn<'py, u32>,
+    lines: PyReadonlyArrayDyn<'py, u32>,
+    points: PyReadonlyArrayDyn<'py, u32>,
+    origin: [f64; 3],
+    unit: f64,
+    #[pyo3(attribute("_provenance"))]
+    provenance: Bound<'py, Provenance>,
+}
+
+impl Mesh<'_> {
+    fn view(&self) -> PyResult<MeshView<'_>> {
+        let provenance = self.provenance.get();
+        Ok(MeshView {
+            positions: rows(&self.positions)?,
+            normals: self.normals.as_ref().map(rows).transpose()?,
+            tangents: self.tangents.as_ref().map(rows).transpose()?,
+            uvs: self.uvs.as_ref().map(rows).transpose()?,
+            colors: self.colors.as_ref().map(rows).transpose()?,
+            triangles: rows(&self.triangles)?,
+            lines: rows(&self.lines)?,
+            points: self.points.as_slice()?,
+            ranges: &provenance.ranges,
+            names: &provenance.names,
+            origin: self.origin,
+            unit: self.unit,
+            threads: provenance.threads,
+        })
+    }
+}
+
+#[pyfunction]
+pub fn bounds<'py>(py: Python<'py>, mesh: Mesh<'_>) -> PyResult<Option<Array<'py>>> {
+    let view = mesh.view()?;
+    let bounds = detached(py, None, || view.bounds())?;
+    Ok(bounds.map(|bounds| table(py, vec![bounds.min, bounds.max])))
+}
+
+/// The fields of a `gltf_geom.Samples`.
+#[derive(IntoPyObject)]
+pub struct Samples<'py> {
+    positions: Array<'py>,
+    normals: Array<'py>,
+    uvs: Option<Array<'py>>,
+    colors: Option<Array<'py>>,
+    triangles: Array<'py>,
+}
+
+#[pyfunction]
+pub fn sample<'py>(
+    py: Python<'py>,
+    mesh: Mesh<'_>,
+    count: usize,
+    seed: u64,
+) -> PyResult<Samples<'py>> {
+    let view = mesh.view()?;
+    let samples = detached(py, None, || view.sample(count, seed))?;
+    Ok(Samples {
+        positions: table(py, samples.positions),
+        normals: table(py, samples.normals),
+        uvs: samples.uvs.map(|list| table(py, list)),
+        colors: samples.colors.map(|list| table(py, list)),
+        triangles: flat(py, samples.triangles),
+    })
+}
+
+#[pyfunction]
+pub fn losses(py: Python<'_>, mesh: Mesh<'_>, format: &str) -> PyResult<Vec<String>> {
+    let view = mesh.view()?;
+    detached(py, None, || Ok(format.parse::<FileFormat>()?.losses(view)))
+}
+
+#[pyfunction]
+pub fn save(py: Python<'_>, mesh: Mesh<'_>, format: &str, path: PathBuf) -> PyResult<()> {
+    let (view, inputs) = (mesh.view()?, &mesh.provenance.get().inputs);
+    detached(py, None, || {
+        let format: FileFormat = format.parse()?;
+        export::require_not_input(&path, inputs.iter().map(PathBuf::as_path))?;
+        export::save(&path, |file| format.write(view, file))
+    })
+}
+
+#[pyfunction]
+pub fn write(py: Python<'_>, mesh: Mesh<'_>, format: &str, file: Py<PyAny>) -> PyResult<()> {
+    let (view, out) = (mesh.view()?, BufWriter::with_capacity(PIECE, File(file)));
+    detached(py, None, || format.parse::<FileFormat>()?.write(view, out))
+}
+
+/// Each write to a Python file takes the GIL and makes a copy, so none is tiny and none is huge.
+const PIECE: usize = 1 << 20;
+
+/// A Python file that is open for writing bytes.
+struct File(Py<PyAny>);
+
+impl Write for File {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(PIECE)];
+        let written: PyResult<Option<usize>> = Python::attach(|py| {
+            let arguments = (PyBytes::new(py, piece),);
+            self.0.bind(py).call_method1("write", arguments)?.extract()
+        });
+        // Many file-like objects take everything and return nothing.
+        let written = written.map_err(io::Error::other)?;
+        Ok(written.map_or(piece.len(), |count| count.min(piece.len())))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

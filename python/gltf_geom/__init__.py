@@ -1,0 +1,64 @@
+"""Geometry out of any glTF or GLB file: the exact values, or an error that says where.
+
+`load` gives the scene as one mesh in world space, `open` the file's own primitives and
+accessors, and `check` all that is wrong with it. `gltf_geom.ray` reads data sets.
+"""
+
+from ._accessor import Accessor, Explanation
+from ._asset import Animation, Asset, load, open
+from ._check import Message, Report, check
+from ._decoded import DecodedPrimitive
+from ._errors import (
+    BudgetError,
+    Error,
+    FileError,
+    ForbiddenFileError,
+    FormatError,
+    LossWarning,
+    MissingFileError,
+    NotFoundError,
+    UnsupportedError,
+    UriError,
+    UsageError,
+)
+from ._gpu import Field, UploadPlan, Vertices
+from ._mesh import Mesh, Samples
+from ._mode import Mode
+from ._native import VERSION as _VERSION
+from ._normalized import normalize, quantize
+from ._primitive import Primitive
+
+__version__: str = _VERSION
+
+__all__ = [
+    "Accessor",
+    "Animation",
+    "Asset",
+    "BudgetError",
+    "DecodedPrimitive",
+    "Error",
+    "Explanation",
+    "Field",
+    "FileError",
+    "ForbiddenFileError",
+    "FormatError",
+    "LossWarning",
+    "Mesh",
+    "Message",
+    "MissingFileError",
+    "Mode",
+    "NotFoundError",
+    "Primitive",
+    "Report",
+    "Samples",
+    "UnsupportedError",
+    "UploadPlan",
+    "UriError",
+    "UsageError",
+    "Vertices",
+    "check",
+    "load",
+    "normalize",
+    "open",
+    "quantize",
+]

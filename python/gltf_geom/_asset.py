@@ -1,0 +1,241 @@
+"""`load`, `open`, and the asset that they read through."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, Unpack
+
+from . import _native, _source
+from ._accessor import Accessor, Accessors, Explanation, explain
+from ._arguments import names, natural, optional
+from ._arrays import Bytes
+from ._decoded import DecodedPrimitive, decode
+from ._errors import UsageError
+from ._gpu import UploadPlan
+from ._mesh import Mesh
+from ._options import (
+    ATTRIBUTES,
+    Attributes,
+    FlattenOptions,
+    Recipe,
+    SceneOptions,
+    Weights,
+)
+from ._primitive import Primitive
+from ._source import Buffers, Path, Source
+
+
+def load(
+    source: Source,
+    *,
+    scene: int | None = None,
+    animation: int | str | None = None,
+    time: float | None = None,
+    weights: Weights | None = None,
+    keep: Attributes = ATTRIBUTES,
+    generate: Attributes = (),
+    material_colors: bool = False,
+    recenter: bool = False,
+    fit: bool = False,
+    z_up: bool = False,
+    buffers: "Buffers | None" = None,
+    root: Path | None = None,
+    max_bytes: int | None = None,
+    threads: int = 0,
+) -> Mesh:
+    """Read a model as one mesh in world space: the triangles that a viewer shows.
+
+    Nodes, instances, morph targets and skins are applied, and quantized, sparse, Draco
+    and meshopt data is decoded.
+
+    Args:
+        source: A path, the bytes of a .glb or .gltf, or a binary file.
+        scene: The scene's number. The default is the file's own choice.
+        animation: An animation's number or name. The default is the rest pose.
+        time: The time in that animation, in seconds. It does not loop.
+        weights: Morph weights by mesh number, in place of the file's and animation's.
+        keep: Which of "normals", "tangents", "uvs" and "colors" to read if any
+            primitive has them. The other primitives get them as for `generate`.
+        generate: Which of those to have in any case. The defaults are flat normals,
+            MikkTSpace tangents, (0, 0) and white; the first two unshare vertices.
+        material_colors: Give each vertex a colour, times its material's base colour.
+        recenter: Move the middle of the bounds to zero, without losing precision.
+        fit: Recentre, and scale so that the longest side runs from -0.5 to 0.5.
+        z_up: Turn the model so that Z is up: (x, y, z) becomes (x, -z, y).
+        buffers: The external buffers by their relative paths, in place of the disk: a
+            mapping, or a function. The paths come from the model, so distrust them.
+        root: A further folder that buffers may be in, besides the model's own.
+        max_bytes: The most that one call may produce. The default is 2 GiB plus 64
+            times the input.
+        threads: The most threads to use. 0 is one for each core.
+
+    Raises:
+        Error: A subclass of it for any fault in the file, with a JSON `pointer`.
+    """
+    with open(
+        source, buffers=buffers, root=root, max_bytes=max_bytes, threads=threads
+    ) as asset:
+        return asset.flatten(
+            scene=scene,
+            animation=animation,
+            time=time,
+            weights=weights,
+            keep=keep,
+            generate=generate,
+            material_colors=material_colors,
+            recenter=recenter,
+            fit=fit,
+            z_up=z_up,
+        )
+
+
+def open(
+    source: Source,
+    *,
+    buffers: "Buffers | None" = None,
+    root: Path | None = None,
+    max_bytes: int | None = None,
+    threads: int = 0,
+) -> "Asset":
+    """Read a model's JSON, and leave the rest until it is asked for.
+
+    The arguments are those of `load`. The file is not mapped: if it changes later,
+    reads give either the original values or an error.
+    """
+    model, limits = _source.model(source), _source.limits(threads, max_bytes, root)
+    label = repr(model) if isinstance(model, str) else f"of {len(model):,} bytes"
+    return Asset(_native.Asset(model, limits, _source.fetcher(buffers)), label)
+
+
+class Animation(NamedTuple):
+    """One of an asset's animations, and the time of its last key in seconds."""
+
+    name: str | None
+    duration: float
+
+
+class Asset:
+    """A model, from `open`. Threads may share it, and its arrays outlive it.
+
+    Its files close with `close`, at the end of a `with` block, or when it is freed.
+    """
+
+    def __init__(self, native: _native.Asset, label: str) -> None:
+        self._native, self._label = native, label
+
+    def __repr__(self) -> str:
+        return f"<gltf_geom.Asset {self._label}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the files. Later reads raise `UsageError`."""
+        self._native.close()
+
+    @cached_property
+    def primitives(self) -> Sequence[Primitive]:
+        """Every primitive of every mesh, in the file's order."""
+        places = self._native.primitives()
+        return tuple(Primitive(self._native, place) for place in places)
+
+    def primitive(self, mesh: int, index: int = 0) -> Primitive:
+        """One primitive of one mesh."""
+        return Primitive(self._native, (natural("mesh", mesh), natural("index", index)))
+
+    @property
+    def accessors(self) -> Sequence[Accessor]:
+        """Every accessor. Each is checked when it is looked up."""
+        return Accessors(self._native)
+
+    @cached_property
+    def animations(self) -> Sequence[Animation]:
+        """Every animation."""
+        return tuple(map(Animation._make, self._native.animations()))
+
+    def flatten(self, **options: Unpack[FlattenOptions]) -> Mesh:
+        """The scene as one mesh in world space. The options are those of `load`."""
+        recipe = Recipe(**options)
+        return Mesh(**_native.flatten(self._native, recipe.pose, recipe.flatten))
+
+    def frames(
+        self,
+        animation: int | str,
+        times: Iterable[float],
+        **options: Unpack[SceneOptions],
+    ) -> Iterator[Mesh]:
+        """A mesh for each time, decoding the model only once.
+
+        The options are those of `load`. `recenter` and `fit` go by the first frame.
+        """
+        recipe = Recipe(animation=animation, **options)
+        poser = _native.Poser(self._native, recipe.flatten)
+        return (Mesh(**poser.pose(recipe.at(time))) for time in times)
+
+    def decode(
+        self, *, mesh: int | None = None, attributes: Iterable[str] | None = None
+    ) -> list[DecodedPrimitive]:
+        """Read every primitive's attributes, morph targets and indices, in parallel.
+
+        Args:
+            mesh: Only this mesh.
+            attributes: Only these, such as "POSITION". The indices are always read.
+        """
+        chosen = None if attributes is None else names(attributes)
+        return decode(self._native, optional("mesh", mesh), chosen)
+
+    def upload_plan(
+        self,
+        api: Literal["gl", "webgl2", "vulkan", "d3d", "metal", "webgpu"],
+        *,
+        attributes: Iterable[str] | None = None,
+        allow: Iterable[str] = (),
+        keep_integers: bool = False,
+        primitive_restart: bool = True,
+    ) -> UploadPlan:
+        """One buffer for a graphics API, with the file's own bytes where it takes them.
+
+        Args:
+            api: The graphics API.
+            attributes: Only these, such as "POSITION".
+            allow: The API's names of optional formats and topologies that may be used.
+            keep_integers: Let integers that are not normalized reach the shader as such.
+            primitive_restart: If false, strips with restart values become lists.
+        """
+        chosen = [] if attributes is None else names(attributes)
+        if attributes is not None and not chosen:
+            raise UsageError("`attributes` is empty; leave it out to have them all")
+        data, layout = _native.upload_plan(
+            self._native, api, chosen, names(allow), keep_integers, primitive_restart
+        )
+        return UploadPlan(data, json.loads(layout))
+
+    def explain(
+        self,
+        attribute: str = "POSITION",
+        element: int = 0,
+        *,
+        mesh: int = 0,
+        primitive: int = 0,
+        target: int | None = None,
+    ) -> Explanation:
+        """Trace one element of an attribute, or of "indices", to its bytes and back."""
+        where = natural("mesh", mesh), natural("primitive", primitive)
+        place = (*where, optional("target", target), attribute)
+        return explain(self._native, place, element)
+
+    def summary(self) -> dict[str, Any]:
+        """What the file holds, from its JSON alone."""
+        return self._native.summary()
+
+    def json(self) -> dict[str, Any]:
+        """The document, for what this package leaves alone, such as materials."""
+        document: dict[str, Any] = json.loads(self._native.json())
+        return document
+
+    def view_bytes(self, index: int) -> Bytes:
+        """The bytes of any buffer view, such as an image's, decompressed if need be."""
+        return self._native.view_bytes(natural("index", index))

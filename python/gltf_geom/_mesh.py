@@ -1,0 +1,216 @@
+"""The world mesh, and samples of its surface."""
+
+import os
+import secrets
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import natural
+from ._arrays import Floats, Indices
+from ._errors import LossWarning, UsageError
+from ._options import ATTRIBUTES
+from ._source import Path
+
+if TYPE_CHECKING:
+    import trimesh
+
+# Each array's type, and its shape after the first axis.
+ARRAYS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
+    "positions": (np.float32, (3,)),
+    "normals": (np.float32, (3,)),
+    "tangents": (np.float32, (4,)),
+    "uvs": (np.float32, (2,)),
+    "colors": (np.float32, (4,)),
+    "triangles": (np.uint32, (3,)),
+    "lines": (np.uint32, (2,)),
+    "points": (np.uint32, ()),
+}
+
+
+class BinaryOutput(Protocol):
+    """A file that is open for writing bytes."""
+
+    def write(self, data: bytes, /) -> object: ...
+
+
+def empty(name: str) -> NDArray[Any]:
+    """One of a mesh's arrays, with no rows."""
+    dtype, shape = ARRAYS[name]
+    return np.empty((0, *shape), dtype)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples:
+    """Points on a surface, in no particular order, so any prefix is a fair sample too."""
+
+    positions: Floats
+    """The points, (n, 3)."""
+    normals: Floats
+    """The mesh's normals, interpolated; the triangles' own if it has none. (n, 3)."""
+    uvs: Floats | None
+    """The mesh's UVs, interpolated, (n, 2)."""
+    colors: Floats | None
+    """The mesh's colours, interpolated, (n, 4)."""
+    triangles: Indices
+    """The row of `Mesh.triangles` that each point lies on, (n,)."""
+
+    def __repr__(self) -> str:
+        return _describe(self, {"points": self.positions})
+
+
+@dataclass(eq=False, repr=False)
+class Mesh:
+    """A whole scene as one mesh in world space.
+
+    The arrays are the caller's own: change or replace them, and the methods follow.
+    """
+
+    positions: Floats
+    """The vertices, (n, 3)."""
+    triangles: Indices = field(default_factory=lambda: empty("triangles"))
+    """The triangles, (m, 3), counter-clockwise from the front."""
+    lines: Indices = field(default_factory=lambda: empty("lines"))
+    """The lines, (k, 2)."""
+    points: Indices = field(default_factory=lambda: empty("points"))
+    """The vertices that are drawn as points, (j,)."""
+    normals: Floats | None = None
+    """Unit normals, (n, 3)."""
+    tangents: Floats | None = None
+    """Unit tangents with the bitangent's sign last, (n, 4)."""
+    uvs: Floats | None = None
+    """UVs with the texture transform applied, (n, 2). (0, 0) is the image's top left."""
+    colors: Floats | None = None
+    """Linear RGBA colours from 0 to 1, (n, 4)."""
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Where (0, 0, 0) was before recentring: `world = origin + position * unit`."""
+    unit: float = 1.0
+    """The world length of one unit. It is 1 unless the mesh was fitted."""
+    _provenance: _native.Provenance = field(
+        default=_native.Provenance("[]", [], [], 0), kw_only=True
+    )
+
+    def __repr__(self) -> str:
+        items = {
+            "triangles": self.triangles,
+            "lines": self.lines,
+            "points": self.points,
+        }
+        present = {name: array for name, array in items.items() if len(array)}
+        return _describe(self, {"vertices": self.positions} | present)
+
+    @property
+    def bounds(self) -> Floats | None:
+        """The least and the greatest corner, (2, 3); None if there are no vertices.
+
+        Raises:
+            FormatError: A position is NaN or infinite.
+        """
+        alone = Mesh(self.positions, _provenance=self._provenance)
+        return _native.bounds(alone._conformed())
+
+    @cached_property
+    def ranges(self) -> np.recarray[Any, Any]:
+        """Where each stretch of the arrays, as they were loaded, came from.
+
+        There is a record for each placed primitive, in depth-first scene order, with
+        `node`, `mesh`, `primitive` and `material` (-1 for none), `name` (the node's,
+        else the mesh's), `first_vertex`, `vertex_count`, `first_item` and `item_count`.
+        Items are rows of `triangles`, `lines` or `points`, as `corners` is 3, 2 or 1.
+        """
+        columns = dict(self._provenance.columns())
+        columns["name"] = np.array(self._provenance.names(), dtype=object)
+        dtype = [(name, column.dtype) for name, column in columns.items()]
+        return np.rec.fromarrays(list(columns.values()), dtype)
+
+    def sample(self, n: int, seed: int | None = None) -> Samples:
+        """`n` points spread evenly, at random, over the triangles.
+
+        The same seed gives the same points, on any number of threads. Without one they
+        differ on each call, and in each forked process.
+
+        Raises:
+            NotFoundError: No triangle has any area.
+            FormatError: A position is NaN or infinite.
+        """
+        seed = secrets.randbits(64) if seed is None else natural("seed", seed)
+        return Samples(**_native.sample(self._conformed(), natural("n", n), seed))
+
+    def export(self, target: Path | BinaryOutput, format: str | None = None) -> None:
+        """Write the mesh as "obj", "ply", "stl", "npz" or "glb".
+
+        A path appears whole or not at all, and may not be a file that the mesh was read
+        from. What the format cannot hold is left out, with a `LossWarning`.
+
+        Args:
+            target: A path, or a binary file.
+            format: The format. The default is the one that the path's extension names.
+        """
+        if format is None:
+            if not isinstance(target, str | os.PathLike):
+                raise UsageError("writing to a file object needs a `format`")
+            format = os.path.splitext(os.fsdecode(target))[1].removeprefix(".")
+        mesh = self._conformed()
+        if losses := ", ".join(_native.losses(mesh, format)):
+            message = f"left out what {format.upper()} cannot hold: {losses}"
+            warnings.warn(message, LossWarning, stacklevel=2)
+        if isinstance(target, str | os.PathLike):
+            _native.save(mesh, format, os.fsdecode(target))
+        else:
+            _native.write(mesh, format, target)
+
+    def to_trimesh(self) -> "trimesh.Trimesh":
+        """The triangles as a `trimesh.Trimesh`, with the same vertices in order.
+
+        Colours become its visual, and otherwise UVs do. Those are also among its
+        `vertex_attributes` as "uv", with v pointing up as trimesh has it.
+        """
+        import trimesh
+
+        mesh = trimesh.Trimesh(
+            self.positions,
+            self.triangles,
+            vertex_normals=self.normals,
+            vertex_colors=self.colors,
+            process=False,
+        )
+        if self.uvs is not None:
+            uv = mesh.vertex_attributes["uv"] = self.uvs * [1, -1] + [0, 1]
+            if self.colors is None:
+                mesh.visual = trimesh.visual.TextureVisuals(uv=uv)  # type: ignore[no-untyped-call]
+        return mesh
+
+    def _conformed(self) -> "Mesh":
+        """This mesh, with any array that Rust could not read in place converted."""
+        arrays: dict[str, Any] = {
+            name: _conform(name, array)
+            for name in ARRAYS
+            if (array := getattr(self, name)) is not None or name not in ATTRIBUTES
+        }
+        return replace(self, **arrays)
+
+
+def _conform(name: str, given: Any) -> NDArray[Any]:
+    (dtype, shape), array = ARRAYS[name], np.asarray(given)
+    if array.ndim == 0 or (array.size and array.shape[1:] != shape):
+        expected = str(("n", *shape)).replace("'", "")
+        raise UsageError(f"`{name}` has the shape {array.shape}; expected {expected}")
+    with np.errstate(invalid="ignore"):
+        converted = np.require(array, dtype, ["C", "A"])
+    is_changed = array.dtype != dtype and dtype is np.uint32
+    if is_changed and not np.array_equal(converted, array):
+        raise UsageError(f"`{name}` must hold whole numbers from 0 to 2**32 - 1")
+    return converted
+
+
+def _describe(owner: Mesh | Samples, lists: dict[str, NDArray[Any]]) -> str:
+    text = ", ".join(f"{len(array):,} {name}" for name, array in lists.items())
+    held = [name for name in ATTRIBUTES if getattr(owner, name, None) is not None]
+    if held:
+        text += f", with {', '.join(held)}"
+    return f"<gltf_geom.{type(owner).__name__}: {text}>"

@@ -1,0 +1,138 @@
+"""The compiled module, from crates/gltf-geom-py. It is not public."""
+
+from collections.abc import Callable
+from typing import Any, Self, TypeAlias, final
+
+from numpy.typing import NDArray
+
+from ._accessor import Place
+from ._arrays import Bytes, Floats, Indices
+from ._check import Severity
+from ._decoded import Span
+from ._gpu import Field
+from ._mesh import BinaryOutput, Mesh
+from ._source import Limits
+
+_Fields: TypeAlias = dict[str, Any]
+_Primitive: TypeAlias = tuple[int, int]
+_Spans: TypeAlias = list[tuple[str, Span]]
+_Outline: TypeAlias = tuple[int, int, int, _Spans, list[_Spans], Span | None]
+_Message: TypeAlias = tuple[str, Severity, str, str, int | None]
+
+__all__ = [
+    "VERSION",
+    "Asset",
+    "Flatten",
+    "Pose",
+    "Poser",
+    "Provenance",
+    "bounds",
+    "check",
+    "decode",
+    "describe_accessor",
+    "describe_primitive",
+    "explain",
+    "flatten",
+    "interleave",
+    "losses",
+    "mode",
+    "normalize",
+    "quantize",
+    "read_accessor",
+    "read_meaning",
+    "sample",
+    "save",
+    "upload_plan",
+    "vertex_count",
+    "write",
+]
+
+VERSION: str
+
+@final
+class Asset:
+    def __new__(
+        cls,
+        source: str | bytes,
+        limits: Limits,
+        fetch: Callable[[str], bytes | None] | None,
+    ) -> Self: ...
+    def close(self) -> None: ...
+    def accessor_count(self) -> int: ...
+    def primitives(self) -> list[_Primitive]: ...
+    def animations(self) -> list[tuple[str | None, float]]: ...
+    def summary(self) -> _Fields: ...
+    def json(self) -> str: ...
+    def view_bytes(self, index: int) -> Bytes: ...
+
+@final
+class Pose:
+    def __new__(
+        cls,
+        scene: int | None,
+        animation: int | str | None,
+        time: float,
+        weights: dict[int, list[float]],
+    ) -> Self: ...
+
+@final
+class Flatten:
+    def __new__(
+        cls,
+        keep: list[str],
+        generate: list[str],
+        material_colors: bool,
+        recenter: bool,
+        fit: bool,
+        z_up: bool,
+    ) -> Self: ...
+
+@final
+class Poser:
+    def __new__(cls, asset: Asset, options: Flatten) -> Self: ...
+    def pose(self, pose: Pose) -> _Fields: ...
+
+@final
+class Provenance:
+    def __new__(
+        cls, ranges: str, names: list[str], inputs: list[str], threads: int
+    ) -> Self: ...
+    def columns(self) -> list[tuple[str, NDArray[Any]]]: ...
+    def names(self) -> list[str | None]: ...
+
+def check(
+    source: str | bytes, limits: Limits
+) -> tuple[list[_Message], _Fields, str]: ...
+def flatten(asset: Asset, pose: Pose, options: Flatten) -> _Fields: ...
+def bounds(mesh: Mesh) -> Floats | None: ...
+def sample(mesh: Mesh, count: int, seed: int) -> _Fields: ...
+def losses(mesh: Mesh, format: str) -> list[str]: ...
+def save(mesh: Mesh, format: str, path: str) -> None: ...
+def write(mesh: Mesh, format: str, file: BinaryOutput) -> None: ...
+def describe_primitive(asset: Asset, place: _Primitive) -> _Fields: ...
+def mode(asset: Asset, place: _Primitive) -> int: ...
+def vertex_count(asset: Asset, place: _Primitive) -> int: ...
+def read_meaning(
+    asset: Asset, place: _Primitive, meaning: str, set: int
+) -> NDArray[Any] | None: ...
+def describe_accessor(asset: Asset, place: Place) -> _Fields | None: ...
+def read_accessor(
+    asset: Asset, place: Place, as_stored: bool
+) -> tuple[NDArray[Any], int, int]: ...
+def explain(asset: Asset, place: Place, element: int) -> tuple[_Fields, str]: ...
+def decode(
+    asset: Asset, mesh: int | None, attributes: list[str] | None
+) -> tuple[Indices, int, list[_Outline]]: ...
+def upload_plan(
+    asset: Asset,
+    api: str,
+    attributes: list[str],
+    allow: list[str],
+    keep_integers: bool,
+    primitive_restart: bool,
+) -> tuple[Bytes, str]: ...
+def interleave(
+    asset: Asset, place: _Primitive, fields: list[Field], stride: int | None
+) -> tuple[Bytes, int, Indices, int]: ...
+def normalize(component: int, integers: NDArray[Any], out: Floats) -> None: ...
+def quantize(component: int, floats: Floats, out: NDArray[Any]) -> None: ...

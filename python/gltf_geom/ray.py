@@ -1,0 +1,183 @@
+"""Models as a Ray Data dataset. Needs the extra `gltf-geom[ray]`."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, Unpack
+
+import numpy as np
+
+try:
+    import pyarrow
+    import pyarrow.fs
+    import ray.data
+    from ray.data.datasource import FileBasedDatasource
+    from ray.data.extensions import ArrowVariableShapedTensorArray
+except ImportError as error:
+    raise ImportError("this needs Ray Data: pip install 'gltf-geom[ray]'") from error
+
+from . import _source
+from ._arguments import names, natural, optional
+from ._asset import load
+from ._errors import Error, UriError
+from ._mesh import ARRAYS, Mesh, empty
+from ._options import FlattenOptions, Recipe
+from ._source import Path
+
+__all__ = ["read_gltf"]
+
+_SAMPLED = ("positions", "normals", "uvs", "colors")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
+
+
+def read_gltf(
+    paths: Path | Iterable[Path],
+    *,
+    samples: int | None = None,
+    seed: int = 0,
+    filesystem: "pyarrow.fs.FileSystem | None" = None,
+    ignore_missing_paths: bool = False,
+    read_args: Mapping[str, Any] | None = None,
+    root: Path | None = None,
+    max_bytes: int | None = None,
+    threads: int = 1,
+    **options: Unpack[FlattenOptions],
+) -> ray.data.Dataset:
+    """Read each .glb and .gltf under `paths` as a row, with `gltf_geom.load`.
+
+    A row has `path`, `error`, `error_type`, `vertex_count`, `triangle_count`, `bounds`,
+    `origin`, `unit`, and the arrays of a `Mesh`. An array that the model lacks has no
+    rows. A bad file never stops the run: its `error` says why, and its arrays are empty.
+
+    Args:
+        paths: Files or folders, local or in any store that Ray reads, such as s3://.
+        samples: Give this many points of each surface, in place of the mesh's arrays.
+        seed: The seed of those points.
+        filesystem: The filesystem, if the paths' scheme does not say enough.
+        ignore_missing_paths: Skip paths that do not exist, instead of raising.
+        read_args: Arguments for `ray.data.read_datasource`, such as `memory`.
+        root: A further folder of that filesystem that buffers may be in.
+        max_bytes: As for `load`.
+        threads: As for `load`. The default suits Ray's one CPU for each task.
+        options: The options of `load` that pose and flatten a scene.
+    """
+    for name in ("keep", "generate"):
+        if name in options:
+            options[name] = names(options[name])  # type: ignore[typeddict-item]
+    Recipe(**options)  # A mistake is raised here and now, not once for each model.
+    threads, max_bytes, folder = _source.limits(threads, max_bytes, root)
+    job = _Job(
+        {**options, "threads": threads, "max_bytes": max_bytes},
+        folder,
+        optional("samples", samples),
+        natural("seed", seed),
+    )
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    datasource = _GltfDatasource(
+        job,
+        [os.fsdecode(path) for path in several],
+        filesystem=filesystem,
+        ignore_missing_paths=ignore_missing_paths,
+        file_extensions=["glb", "gltf"],
+    )
+    dataset: ray.data.Dataset = ray.data.read_datasource(
+        datasource, **(read_args or {})
+    )
+    return dataset
+
+
+@dataclass(frozen=True)
+class _Job:
+    options: dict[str, Any]
+    root: str | None
+    samples: int | None
+    seed: int
+
+
+class _GltfDatasource(FileBasedDatasource):
+    def __init__(self, job: _Job, paths: list[str], **arguments: Any) -> None:
+        super().__init__(paths, **arguments)
+        self._job = job
+
+    def _rows_per_file(self) -> int:
+        return 1
+
+    def _open_input_source(self, filesystem: Any, path: str, **_: Any) -> Any:
+        # `_read_stream` opens the file, so that a failure to do so is a row too.
+        return pyarrow.BufferReader(b"")
+
+    def _read_stream(self, f: Any, path: str) -> Iterator[Any]:
+        job = self._job
+        try:
+            mesh = self._load(path)
+            is_whole = job.samples is None
+            source = mesh if is_whole else mesh.sample(job.samples or 0, job.seed)
+            row = self._row(path, mesh, source, None)
+        except (Error, OSError, pyarrow.ArrowException) as error:
+            # Ray tries again after a passing fault of the store, and gives up loudly.
+            passing = self._data_context.retried_io_errors
+            if not isinstance(error, Error) and any(s in str(error) for s in passing):
+                raise
+            nothing = Mesh(empty("positions"))
+            row = self._row(path, nothing, nothing, error)
+        yield row
+
+    def _load(self, path: str) -> Mesh:
+        options, root = self._job.options, self._job.root
+        if isinstance(self._filesystem.unwrap(), pyarrow.fs.LocalFileSystem):
+            # By path, images stay unread, and symbolic links cannot lead a buffer out.
+            return load(path, root=root, **options)
+        return load(
+            self._read(path),
+            buffers=lambda name: self._read(_confine(name, path, root)),
+            **options,
+        )
+
+    def _read(self, path: str) -> bytes:
+        with self._filesystem.open_input_stream(path, compression=None) as stream:
+            content: bytes = stream.readall()
+        return content
+
+    def _row(self, path: str, mesh: Mesh, source: Any, error: Exception | None) -> Any:
+        bounds = mesh.bounds
+        arrays = {
+            "bounds": empty("positions") if bounds is None else bounds,
+            "origin": np.array(mesh.origin),
+        }
+        for name in ARRAYS if self._job.samples is None else _SAMPLED:
+            array = getattr(source, name)
+            arrays[name] = empty(name) if array is None else array
+
+        message = error and (error.message if isinstance(error, Error) else str(error))
+        columns = {
+            "path": pyarrow.array([path]),
+            "error": pyarrow.array([message], pyarrow.string()),
+            "error_type": pyarrow.array(
+                [error and type(error).__name__], pyarrow.string()
+            ),
+            "vertex_count": pyarrow.array([len(mesh.positions)]),
+            "triangle_count": pyarrow.array([len(mesh.triangles)]),
+            "unit": pyarrow.array([mesh.unit]),
+        }
+        for name, array in arrays.items():
+            columns[name] = ArrowVariableShapedTensorArray.from_numpy([array])
+        return pyarrow.table(columns)
+
+
+def _confine(name: str, model: str, root: str | None) -> str:
+    """The path of a model's buffer, if that is in its folder or in `root`."""
+    if _SCHEME.match(name) or name.startswith("/"):
+        raise UriError(f"cannot load {name!r}: only relative paths are followed")
+    folder = posixpath.dirname(model)
+    path = PurePosixPath(posixpath.normpath(posixpath.join(folder, name)))
+    allowed = [folder] if root is None else [folder, root.split("://")[-1]]
+    for place in map(posixpath.normpath, allowed):
+        if path.is_relative_to(place) and ".." not in path.relative_to(place).parts:
+            return str(path)
+    raise UriError(
+        f"{name!r} is outside the model's folder; if you trust the file, allow a wider "
+        "folder with the `root` option"
+    )
