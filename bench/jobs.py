@@ -7,7 +7,7 @@ from typing import Literal
 
 import outputs
 from inputs import BY_STEM
-from tools import cargo, cgltf, command, node, program, python, rust
+from tools import cargo, cgltf, command, node, program, python, rust, with_package
 
 Role = Literal["ours", "peer", "limit"]
 
@@ -141,7 +141,11 @@ JOBS = {
     "flatten": Job(
         "load a scene as one mesh in world space",
         ["tiny", "medium", "parts", "float", "quantized"],
-        [*library("flatten"), trimesh(python("trimesh_peer.py", "flatten"))],
+        [
+            *library("flatten"),
+            Contender("python", "ours", lambda: [with_package("python_load.py")]),
+            trimesh(python("trimesh_peer.py", "flatten")),
+        ],
         runs=3,
     ),
     "obj": Job(
