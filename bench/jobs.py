@@ -174,7 +174,11 @@ JOBS = {
     "check": Job(
         "validate a file and its data",
         ["float", "quantized", "many"],
-        [Contender("validator", "peer", lambda: [node("workers/validator.mjs")])],
+        [
+            Contender("ours", "ours", lambda: [rust("check", "0")]),
+            Contender("ours-1", "ours", lambda: [rust("check", "1")]),
+            Contender("validator", "peer", lambda: [node("workers/validator.mjs")]),
+        ],
         runs=3,
     ),
     "interleave": Job(

@@ -17,6 +17,7 @@ fn main() -> Result<()> {
         ["interleave", threads] => serve(|path| ours::interleave(path, threads.parse()?)),
         ["flatten", threads] => serve(|path| ours::flatten(path, threads.parse()?)),
         ["pose", threads] => serve(|path| ours::pose(path, threads.parse()?)),
+        ["check", threads] => serve(|path| ours::check(path, threads.parse()?)),
         ["copy", threads, memory] => serve(|path| copy::copy(path, threads.parse()?, memory)),
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
         ["gltf-interleave", access] => serve(|path| gltf_crate::interleave(path, access.parse()?)),

@@ -54,6 +54,14 @@ fn bounds(mesh: &WorldMesh) -> Option<Vec<f32>> {
     Some([bounds.min, bounds.max].concat())
 }
 
+/// Checks the file and all its data.
+pub fn check(path: &Path, threads: usize) -> Result<Value> {
+    measure(
+        || Ok(Options::new().threads(threads).check(path)),
+        |report| json!({ "errors": report.issues.num_errors }),
+    )
+}
+
 /// One new buffer of 12 floats a vertex, holding every primitive in file order.
 pub fn interleave(path: &Path, threads: usize) -> Result<Value> {
     let floats = |name, components, offset| {

@@ -1,5 +1,6 @@
 //! The command line as its users see it.
 
+mod check;
 mod dump;
 mod explain;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]

@@ -376,7 +376,7 @@ impl Layout {
 
     /// The same layout, with integers that keep their value when they are read as floats.
     #[must_use]
-    pub fn as_stored(mut self) -> Self {
+    pub fn unnormalized(mut self) -> Self {
         self.format.normalized = false;
         if let Some(sparse) = &mut self.sparse {
             sparse.values.format.normalized = false;

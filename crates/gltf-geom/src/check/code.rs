@@ -112,7 +112,7 @@ codes! {
     Error ASSET_MIN_VERSION_GREATER_THAN_VERSION "`minVersion` is above `version`."
     Warning INVALID_EXTENSION_NAME_FORMAT "An extension's name is not of the form `PREFIX_name`."
     Info UNSUPPORTED_EXTENSION "An extension is unknown, and is not checked."
-    Info INCOMPLETE_EXTENSION_SUPPORT "What an animation pointer leads to is not checked."
+    Info INCOMPLETE_EXTENSION_SUPPORT "An animation pointer is checked only in part."
     Error UNDECLARED_EXTENSION "An extension is missing from `extensionsUsed`."
     Error UNUSED_EXTENSION_REQUIRED "A required extension is missing from `extensionsUsed`."
     Error NON_REQUIRED_EXTENSION "An extension that has no fallback is missing from `extensionsRequired`."

@@ -240,3 +240,26 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn scans_agree_with_plain_loops(
+        width in proptest::sample::select(vec![1_usize, 2, 3, 4, 9, 16]),
+        values in proptest::collection::vec(proptest::num::f32::ANY, 0..700),
+    ) {
+        let values = &values[..values.len() / width * width];
+        let column = |n| values.iter().copied().skip(n).step_by(width).filter(|v| !v.is_nan());
+        let expected: Vec<_> = (0..width)
+            .map(|n| [column(n).fold(f32::MAX, f32::min), column(n).fold(f32::MIN, f32::max)])
+            .collect();
+        let negatives = values.iter().filter(|&&value| value < 0.0).count() as u32;
+        for level in levels() {
+            let mut found = vec![[f32::MAX, f32::MIN]; width];
+            extremes(level, values, &mut found);
+            prop_assert_eq!(&found, &expected);
+            prop_assert_eq!(count(level, values.iter(), |&value| value < 0.0), negatives);
+        }
+    }
+}

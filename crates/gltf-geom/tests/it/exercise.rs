@@ -19,7 +19,13 @@ const MOST_OF_EACH: usize = 24;
 /// Panics if a call does, if two ways to read disagree, or if memory goes beyond the budget.
 /// Returns whether the model could be decoded.
 pub fn exercise(bytes: &[u8]) -> bool {
-    within_budget(bytes, whole)
+    within_budget(bytes, |options, bytes| {
+        let (is_decoded, report) = (whole(options, bytes), options.check_bytes(bytes));
+        assert!(is_decoded || !report.is_valid(), "refused, yet valid");
+        let text = report.to_string();
+        assert!(!text.lines().any(|line| line.contains(char::is_control)));
+        is_decoded
+    })
 }
 
 /// Only decodes, which is many times quicker where just a compressed stream is in question.
@@ -40,7 +46,6 @@ fn within_budget(bytes: &[u8], calls: fn(&Options, &[u8]) -> bool) -> bool {
 }
 
 fn whole(options: &Options, bytes: &[u8]) -> bool {
-    options.check_bytes(bytes).to_string();
     let Some(asset) = attempt(options.open_bytes(bytes)) else {
         return false;
     };

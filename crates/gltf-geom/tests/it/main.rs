@@ -2,6 +2,7 @@
 
 mod allocator;
 mod budget;
+mod check;
 mod damage;
 #[cfg(feature = "draco")]
 mod draco;

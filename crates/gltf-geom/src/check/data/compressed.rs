@@ -101,7 +101,7 @@ fn check_draco(data: &mut Data<'_>, primitive: Primitive<'_>) {
             check_count(data, &layout, accessor, &at);
             let found = layout.format();
             if let Ok(declared) = data.source.document.accessors[accessor].format()
-                && declared.element != found.element
+                && (declared.element, declared.component) != (found.element, found.component)
             {
                 say!(
                     data.log,

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use super::loss::{LOSS, is_lossy};
 use super::tally::{Tallies, Tally};
-use super::{Data, LOSS, Room, has_values, is_lossy, piece};
+use super::{Data, Room, has_values, piece};
 use crate::accessor::Layout;
 use crate::check::log::{Log, say};
 use crate::check::rules::Skinned;
@@ -263,6 +264,7 @@ fn report(
     found: &Findings,
 ) {
     let (Skinned { skin, joints, .. }, total) = (skinned, job.vertices());
+    let values = 4 * total;
     let at = |meaning: Meaning| format!("{}/attributes/{}", primitive.pointer(), meaning.name());
     for (
         (fault, set),
@@ -279,25 +281,25 @@ fn report(
                 log,
                 ACCESSOR_JOINTS_INDEX_OOB,
                 joints_at,
-                "{count} values are past the {joints} joints of skin {skin}; the first, in vertex {first}, is {value}; they count along the skin's `joints`, not along `nodes`"
+                "{count} of {values} values are past the {joints} joints of skin {skin}; the first, in vertex {first}, is {value}; they count along the skin's `joints`, not along `nodes`"
             ),
             Fault::Repeated => say!(
                 log,
                 ACCESSOR_JOINTS_INDEX_DUPLICATE,
                 joints_at,
-                "{count} values repeat a joint that has weight in their vertex already; the first, in vertex {first}, is {value}"
+                "{count} of {values} values repeat a joint that has weight in their vertex already; the first, in vertex {first}, is {value}"
             ),
             Fault::Idle => say!(
                 log,
                 ACCESSOR_JOINTS_USED_ZERO_WEIGHT,
                 joints_at,
-                "{count} values have no weight and are not 0; the first, in vertex {first}, is {value}"
+                "{count} of {values} values have no weight and are not 0; the first, in vertex {first}, is {value}"
             ),
             Fault::Negative => say!(
                 log,
                 ACCESSOR_WEIGHTS_NEGATIVE,
                 weights_at,
-                "{count} weights are negative; the first, in vertex {first}, is {value}"
+                "{count} of {values} weights are negative; the first, in vertex {first}, is {value}"
             ),
             Fault::Total => {
                 for set in 0..job.sets.len() {

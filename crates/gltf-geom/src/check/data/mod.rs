@@ -5,6 +5,7 @@
 
 mod compressed;
 mod influences;
+mod loss;
 mod plan;
 mod scan;
 mod tally;
@@ -17,10 +18,7 @@ use crate::document::{Int, Primitive};
 use crate::element::{Component, ComponentType};
 use crate::error::Result;
 use crate::memory::{self, Budget, PIECE};
-use crate::source::{Place, Source, Window};
-
-/// How far a lossy codec may move a value of about 1: what quantizing to 6 bits would do.
-const LOSS: f32 = 1.0 / 32.0;
+use crate::source::{Source, Window};
 
 pub(super) fn check(log: &mut Log, source: &Source<'_>, survey: Survey) -> Result<()> {
     source.require_readable()?;
@@ -99,20 +97,6 @@ fn is_set(flags: &[bool], reference: Int) -> bool {
 /// Whether the file gives any of a layout's values. If not, an extension may.
 fn has_values(layout: &Layout) -> bool {
     layout.places().next().is_some()
-}
-
-/// Whether a codec may have changed the values: Draco quantizes floats, and meshopt's filters all.
-fn is_lossy(source: &Source<'_>, layout: &Layout) -> bool {
-    layout.places().any(|place| match place {
-        Place::Buffer(_) => false,
-        Place::Draco { .. } => layout.format().component == ComponentType::F32,
-        Place::Meshopt(view) => {
-            let stream = source.document.buffer_views[view as usize].meshopt();
-            stream
-                .and_then(|(_, json)| json.filter.as_deref())
-                .is_some_and(|filter| filter != "NONE")
-        }
-    })
 }
 
 /// How many elements to read at a time: whole triangles, and few enough to stay in cache.

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::compressed::draco_vertices;
-use super::{Data, has_values, is_lossy, is_set};
+use super::loss::is_lossy;
+use super::{Data, has_values, is_set};
 use crate::accessor::{DracoList, Layout};
 use crate::check::rules::{Demand, Purpose};
 use crate::element::ComponentType;

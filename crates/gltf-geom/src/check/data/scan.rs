@@ -8,9 +8,10 @@ use std::collections::btree_map::Entry;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use super::loss::LOSS;
 use super::plan::{Fault, Job, List};
 use super::tally::{Tallies, Tally};
-use super::{LOSS, Room, piece};
+use super::{Room, piece};
 use crate::accessor::Layout;
 use crate::check::rules::{QUATERNION_TOLERANCE, declared_bounds};
 use crate::element::{Component, ComponentType};
@@ -109,7 +110,7 @@ fn scan(
     let layout = &job
         .layout
         .slice(elements.start - lead..elements.end)
-        .as_stored();
+        .unnormalized();
     let mut piece = Piece {
         job,
         first: elements.start,

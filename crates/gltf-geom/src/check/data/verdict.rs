@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::Data;
+use super::loss::Slack;
 use super::plan::{Fault, Job, List, Plan};
 use super::scan::Findings;
 use super::tally::{Number, Tally};
-use super::{Data, LOSS};
 use crate::check::Code::{self, *};
 use crate::check::log::{Log, say};
 use crate::check::rules::{Demand, Purpose, declared_bounds};
@@ -31,6 +32,7 @@ const ENDS: [(&str, &str, &str, Code, Code); 2] = [
 ];
 
 pub(super) fn report(data: &mut Data<'_>, plan: &Plan, findings: &BTreeMap<u32, Findings>) {
+    let slack = Slack::new(data.source);
     for (&job, found) in findings {
         let job = &plan.jobs[job as usize];
         match &found.error {
@@ -38,7 +40,7 @@ pub(super) fn report(data: &mut Data<'_>, plan: &Plan, findings: &BTreeMap<u32, 
             None if job.list == List::SparseIndices => report_sparse(data.log, job, found),
             None => {
                 report_floats(data.log, job, found);
-                report_bounds(data, job, found);
+                report_bounds(data, &slack, job, found);
             }
         }
     }
@@ -108,7 +110,7 @@ fn report_floats(log: &mut Log, job: &Job, found: &Findings) {
     }
 }
 
-fn report_bounds(data: &mut Data<'_>, job: &Job, found: &Findings) {
+fn report_bounds(data: &mut Data<'_>, slack: &Slack<'_>, job: &Job, found: &Findings) {
     let Some(accessor) = job.layout.accessor().filter(|_| !found.extremes.is_empty()) else {
         return;
     };
@@ -116,7 +118,11 @@ fn report_bounds(data: &mut Data<'_>, job: &Job, found: &Findings) {
         &data.source.document.accessors[accessor],
         data.source.json(),
     );
-    let (slack, within, total) = (slack(job, &found.extremes), Within(job), job.layout.count());
+    let (slack, within, total) = (
+        slack.of(job, &found.extremes),
+        Within(job),
+        job.layout.count(),
+    );
     for (end, (name, extreme, side, mismatch, outside)) in ENDS.into_iter().enumerate() {
         for (component, &bound) in declared[end].iter().flatten().enumerate() {
             let actual = found.extremes[component][end];
@@ -146,28 +152,6 @@ fn report_bounds(data: &mut Data<'_>, job: &Job, found: &Findings) {
                 data.log.add(outside, &at, &format_args!("{within}{count} of {total} elements are {side} {bound}; the first, element {first}, has {value}"));
             }
         }
-    }
-}
-
-/// How far a codec may have moved the bounds. Draco's grid spans the values, and the steps of
-/// meshopt's filters grow with their magnitude.
-fn slack(job: &Job, extremes: &[[f64; 2]]) -> f64 {
-    let most = |measure: fn(&[f64; 2]) -> f64| {
-        extremes
-            .iter()
-            .map(measure)
-            .filter(|size| size.is_finite())
-            .fold(0.0, f64::max)
-    };
-    let (span, magnitude) = (
-        most(|[low, high]| high - low),
-        most(|[low, high]| high.max(-low)),
-    );
-    let share = f64::from(LOSS) / 2.0;
-    match job.layout.places().next() {
-        _ if !job.is_lossy => 0.0,
-        Some(Place::Draco { .. }) => span * share + magnitude * 1e-6,
-        _ => magnitude * share,
     }
 }
 
@@ -208,7 +192,8 @@ fn report_use(
         Fault::Unclamped => say(
             ACCESSOR_NON_CLAMPED,
             format_args!(
-                "{count} values of {total} colours are outside 0 to 1; the first, in element {first}, is {value}; they may be on a scale of 0 to 255"
+                "{count} of {} colour components are outside 0 to 1; the first, in element {first}, is {value}; they may be on a scale of 0 to 255",
+                total * job.layout.format().components()
             ),
         ),
         Fault::Negative => say(

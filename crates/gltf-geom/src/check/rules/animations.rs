@@ -11,6 +11,7 @@ use crate::check::Code::*;
 use crate::check::log::say;
 use crate::check::pointer::At;
 use crate::document::{Animation, ChannelTarget, Sampler};
+use crate::element::ElementType;
 
 const POINTER: &str = "KHR_animation_pointer";
 
@@ -161,7 +162,9 @@ fn check_target(
                 Some(1),
             )
         }
-        "pointer" if cx.declared.contains(POINTER) => return None,
+        "pointer" if cx.declared.contains(POINTER) => {
+            return pointed_at(cx, pointer_of(json)?, meshes);
+        }
         _ => {
             say!(
                 cx.log,
@@ -229,12 +232,32 @@ fn pointer_of(target: &ChannelTarget) -> Option<&str> {
         .filter(|pointer| !pointer.is_empty())
 }
 
+/// What a pointer takes, if it leads to one of the properties that move geometry.
+fn pointed_at(cx: &Context<'_>, pointer: &str, meshes: &[MeshNotes]) -> Option<Values> {
+    let (node, property) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+    let node = cx.nodes.get(node.parse::<usize>().ok()?)?;
+    let (element, width): (&[_], _) = match property {
+        "translation" | "scale" => (&[ElementType::Vec3], 1),
+        "rotation" => (&[ElementType::Vec4], 1),
+        "weights" => (
+            &[ElementType::Scalar],
+            meshes.get(node.mesh.position()?)?.targets as u64,
+        ),
+        _ => return None,
+    };
+    Some(Values {
+        formats: Formats::any(element),
+        width: (width > 0).then_some(width),
+        is_rotation: property == "rotation",
+    })
+}
+
 fn check_pointer(cx: &mut Context<'_>, json: &ChannelTarget, path: &str, at: &At<'_>) {
     say!(
         cx.log,
         INCOMPLETE_EXTENSION_SUPPORT,
         at,
-        "what the pointer leads to is not checked"
+        "only pointers to a node's transform or weights are followed"
     );
     if let Some(node) = json.node.get() {
         say!(
@@ -264,13 +287,17 @@ fn check_output(
     let (Some(output), is_spline) = (&sampler.output, sampler.is_spline) else {
         return;
     };
-    let is_allowed = values.formats.require(
+    values.formats.require(
         cx,
         output,
         ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT,
         at,
     );
-    if is_allowed && values.is_rotation {
+    if values.is_rotation
+        && output
+            .format
+            .is_some_and(|format| format.element == ElementType::Vec4)
+    {
         cx.demand(output, Purpose::Rotations { is_spline }, user);
     }
     let (Some(keys), Some(width), Some(count)) = (sampler.keys, values.width, output.count) else {

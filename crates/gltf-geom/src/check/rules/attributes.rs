@@ -11,10 +11,14 @@ use crate::mesh::Meaning;
 
 const NUMBERED: [&str; 4] = ["TEXCOORD", "COLOR", "JOINTS", "WEIGHTS"];
 
+const SPLATTING: &str = "KHR_gaussian_splatting";
+/// What every splat has besides a position.
+const SPLAT_ATTRIBUTES: [&str; 4] = ["ROTATION", "SCALE", "OPACITY", "SH_DEGREE_0_COEF_0"];
+
 /// What a primitive's attributes add up to.
 #[derive(Default)]
 pub(super) struct Vertices {
-    /// The count of the first attribute.
+    /// The count of the first attribute; 0 if there is none.
     pub count: Option<u64>,
     pub has_normals: bool,
     pub has_tangents: bool,
@@ -56,8 +60,12 @@ pub(super) fn check(
         }
     }
 
-    let has = |name| attributes.get(name).is_some();
-    if !has("POSITION") && attributes.iter().len() > 0 {
+    check_splats(cx, attributes, at);
+    let (has, is_empty) = (
+        |name| attributes.get(name).is_some(),
+        attributes.iter().len() == 0,
+    );
+    if !has("POSITION") && !is_empty {
         say!(
             cx.log,
             MESH_PRIMITIVE_NO_POSITION,
@@ -84,7 +92,7 @@ pub(super) fn check(
         );
     }
     Vertices {
-        count: first.map(|(_, count)| count),
+        count: first.map(|(_, count)| count).or(is_empty.then_some(0)),
         has_normals: has("NORMAL"),
         has_tangents: has("TANGENT"),
         uv_sets,
@@ -124,6 +132,27 @@ pub(super) fn check_target(
                 );
             }
             _ => {}
+        }
+    }
+}
+
+/// The extension's names mean something only as a whole set.
+fn check_splats(cx: &mut Context<'_>, attributes: &Attributes, at: &At<'_>) {
+    if !cx.declared.contains(SPLATTING) {
+        return;
+    }
+    let own = attributes
+        .iter()
+        .filter_map(|(name, _)| Some((name, name.strip_prefix(SPLATTING)?.strip_prefix(':')?)));
+    let is_missing = |wanted: &&str| own.clone().all(|(_, found)| found != *wanted);
+    if let Some(missing) = SPLAT_ATTRIBUTES.into_iter().find(is_missing) {
+        for (name, _) in own {
+            say!(
+                cx.log,
+                MESH_PRIMITIVE_INVALID_ATTRIBUTE,
+                at.key(name),
+                "is valid only beside {SPLATTING}:{missing}; the file probably follows an early draft of the extension"
+            );
         }
     }
 }

@@ -148,7 +148,8 @@ pub(super) struct Context<'c> {
     pub scenes: &'c [Scene],
     pub skins: &'c [Skin],
     pub animations: &'c [Animation],
-    pub materials: &'c [Material],
+    /// `None` if they cannot be read, which need not keep the geometry from being checked.
+    pub materials: Option<&'c [Material]>,
     pub declared: HashSet<&'c str>,
     pub required: HashSet<&'c str>,
     /// The codecs that some data has no fallback for.
@@ -162,13 +163,14 @@ pub(super) struct Context<'c> {
 impl<'c> Context<'c> {
     pub fn new(log: &'c mut Log, source: &'c Source<'c>) -> Result<Self> {
         let document = &source.document;
-        let (nodes, skins, materials) = (source.nodes()?, source.skins()?, source.materials()?);
+        let (nodes, skins) = (source.nodes()?, source.skins()?);
+        let materials = source.materials().map_err(|error| log.refusal(error)).ok();
         let lengths = [
             document.accessors.len(),
             document.buffers.len(),
             document.buffer_views.len(),
             document.cameras.get(source.json(), "cameras")?.len(),
-            materials.len(),
+            materials.map_or(0, <[_]>::len),
             document.meshes.len(),
             nodes.len(),
             skins.len(),

@@ -33,6 +33,11 @@ impl Formats {
     pub const KEY_WEIGHTS: Self = Self(&[Scalar], FLOAT, SMALL);
     pub const INSTANCE_ROTATIONS: Self = Self(&[Vec4], FLOAT, SIGNED);
 
+    /// These element types, in any component type that glTF has.
+    pub fn any(elements: &'static [ElementType]) -> Self {
+        Self(elements, &[F32, I8, U8, I16, U16, U32], SMALL)
+    }
+
     pub fn of_attribute(meaning: Meaning, is_target: bool, is_quantized: bool) -> Self {
         use Meaning::*;
         let direction: &[_] = if meaning == Tangent && !is_target {

@@ -24,7 +24,7 @@ pub(super) struct Needs<'m> {
     in_tangent_space: Option<&'static str>,
 }
 
-pub(super) fn needs<'c>(cx: &Context<'c>) -> Vec<Needs<'c>> {
+pub(super) fn needs<'c>(cx: &Context<'c>) -> Option<Vec<Needs<'c>>> {
     let is_transform_required = cx.required.contains("KHR_texture_transform");
     let of = |material: &'c Material| {
         // An engine that may ignore KHR_texture_transform samples the set that it overrides.
@@ -43,7 +43,7 @@ pub(super) fn needs<'c>(cx: &Context<'c>) -> Vec<Needs<'c>> {
                 .find(|pointer| material.texture(pointer).is_some()),
         }
     };
-    cx.materials.iter().map(of).collect()
+    Some(cx.materials?.iter().map(of).collect())
 }
 
 pub(super) fn check(

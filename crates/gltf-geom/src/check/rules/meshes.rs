@@ -22,7 +22,7 @@ pub(super) struct MeshNotes {
 struct Setting<'c> {
     is_quantized: bool,
     may_restart: bool,
-    materials: Vec<materials::Needs<'c>>,
+    materials: Option<Vec<materials::Needs<'c>>>,
 }
 
 pub(super) fn check(cx: &mut Context<'_>) -> Vec<MeshNotes> {
@@ -102,7 +102,9 @@ fn check_primitive(
     if let (Some(mode), Some(drawn)) = (mode, indices.or(vertices.count)) {
         check_mode(cx, mode, drawn, at);
     }
-    materials::check(cx, &setting.materials, json, &vertices, at);
+    if let Some(needs) = &setting.materials {
+        materials::check(cx, needs, json, &vertices, at);
+    }
     for (index, target) in json.targets.iter().enumerate() {
         attributes::check_target(
             cx,

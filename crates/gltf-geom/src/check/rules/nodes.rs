@@ -1,6 +1,6 @@
 //! Each node by itself: its transform (§3.5.3) and what it holds.
 
-use glam::{DMat4, DVec4};
+use glam::{DMat4, DVec4, Mat4};
 
 use super::meshes::MeshNotes;
 use super::{Collection, Context, QUATERNION_TOLERANCE, instancing};
@@ -109,7 +109,7 @@ fn check_transform(log: &mut Log, node: &Node, at: &At<'_>) {
             "stands beside a translation, rotation or scale, and engines differ on which wins"
         );
     }
-    if matrix == DMat4::IDENTITY {
+    if matrix.as_mat4() == Mat4::IDENTITY {
         say!(
             log,
             NODE_MATRIX_DEFAULT,
