@@ -20,9 +20,13 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
             streams.push((view, source.view(view)?.place));
         }
     }
-    unpack(data, &streams, MESHOPT_DATA_INVALID, |places, budget| {
-        source.unpack_meshopt(places, budget)
-    })?;
+    unpack(
+        data,
+        &streams,
+        MESHOPT_DATA_INVALID,
+        |places, budget| source.unpack_meshopt(places, budget),
+        |_, place| source.bytes(place).err(),
+    )?;
 
     let primitives = Primitive::all(source).filter_map(|primitive| {
         let view = primitive.json.draco()?.buffer_view.position()?;
@@ -37,6 +41,7 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
         |primitives, budget| {
             source.unpack_draco(primitives.map(|primitive| primitive.json), budget)
         },
+        |view, _| source.draco(view).err(),
     )?;
     for (view, primitive) in primitives {
         if data.survey.is_view_sound[view] {
@@ -52,6 +57,7 @@ fn unpack<T: Copy>(
     streams: &[(usize, T)],
     code: Code,
     decode: impl Fn(&mut dyn Iterator<Item = T>, &mut Budget<'_>) -> Result<()>,
+    fault: impl Fn(usize, T) -> Option<Error>,
 ) -> Result<()> {
     let is_corrupt = |error: &Error| matches!(error.kind(), ErrorKind::Corrupt { .. });
     let mut budget = data.budget.clone();
@@ -60,17 +66,15 @@ fn unpack<T: Copy>(
         outcome => return outcome.map(|()| data.budget = budget),
     }
     for &(view, stream) in streams {
-        if !data.survey.is_view_sound[view] {
-            continue;
+        if let Err(error) = decode(&mut once(stream), &mut data.budget)
+            && !is_corrupt(&error)
+        {
+            return Err(error);
         }
-        match decode(&mut once(stream), &mut data.budget) {
-            Err(error) if is_corrupt(&error) => {
-                data.log.add_error(code, &error);
-                data.survey.is_view_sound[view] = false;
-                // A stream that fails has produced nothing, and has still taken time.
-                data.budget.spend(data.source.view(view)?.length, 16)?;
-            }
-            outcome => outcome?,
+        if let Some(error) = fault(view, stream)
+            && std::mem::take(&mut data.survey.is_view_sound[view])
+        {
+            data.log.add_error(code, &error);
         }
     }
     Ok(())

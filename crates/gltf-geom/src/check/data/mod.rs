@@ -47,7 +47,7 @@ struct Data<'d> {
 impl Data<'_> {
     /// Whether a reference is absent, or leads to bytes that can be read.
     ///
-    /// The reader would try a broken buffer or stream afresh for each accessor in it.
+    /// A broken buffer or stream is reported once, and not again for each accessor in it.
     fn is_sound(&self, view: Int) -> bool {
         !view.is_present() || is_set(&self.survey.is_view_sound, view)
     }
