@@ -231,6 +231,8 @@ codes! {
     Error ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION "A key's quaternion is not of length 1."
 
     // Beyond the Khronos validator
+    Warning DUPLICATE_KEY "An object has a property twice."
+    Warning URI_UNESCAPED "A buffer's URI has a raw space or backslash."
     Error ACCESSOR_SIGNED_INT "An accessor is INT (5124), which glTF 2.0 forbids."
     Error DRACO_DATA_INVALID "A Draco stream cannot be decoded."
     Error DRACO_ATTRIBUTE_INVALID "A Draco attribute is missing from the primitive or from the stream."

@@ -123,6 +123,14 @@ fn check_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
         );
         return false;
     }
+    if text.contains([' ', '\\']) {
+        say!(
+            cx.log,
+            URI_UNESCAPED,
+            at,
+            "`{text:.200}` is a path and not a URI; write a space as %20, and a backslash as /"
+        );
+    }
     if has_scheme || text.starts_with('/') || text.contains(['?', '#']) {
         say!(
             cx.log,

@@ -207,8 +207,16 @@ impl<'w> Walk<'w> {
             else {
                 return self.other_property(json, &String::from_utf8_lossy(key), at);
             };
-            seen |= 1 << number;
             let Property { name, shape, .. } = &properties[number];
+            if seen & 1 << number != 0 {
+                say!(
+                    self.log,
+                    DUPLICATE_KEY,
+                    at.key(name),
+                    "is given twice; the last counts, but some parsers refuse the file"
+                );
+            }
+            seen |= 1 << number;
             self.value(json, shape, &at.key(name))
         })?;
         for (

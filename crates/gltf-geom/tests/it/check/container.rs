@@ -71,6 +71,12 @@ fn json_that_the_reader_forgives_is_still_invalid() {
 }
 
 #[test]
+fn a_repeated_key_is_a_warning() {
+    let text = br#"{"asset":{"version":"2.0","version":"2.0"}}"#;
+    assert_eq!(codes(text), [DUPLICATE_KEY]);
+}
+
+#[test]
 fn a_file_that_cannot_be_opened_has_a_report_with_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.glb");
