@@ -1,4 +1,4 @@
-"""Write samples/torus.glb: a small quantized torus with vertex colours."""
+"""Write the samples: a quantized torus with colours, and a skinned, animated arm."""
 
 import json
 import struct
@@ -10,75 +10,152 @@ import numpy as np
 RINGS, SIDES = 32, 16
 RADIUS, TUBE = 1.0, 0.4
 STEP = (RADIUS + TUBE) / 16383
-COMPONENT_TYPES = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123}
+COMPONENT_TYPES = {
+    "int8": 5120,
+    "uint8": 5121,
+    "int16": 5122,
+    "uint16": 5123,
+    "float32": 5126,
+}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+VERTICES, INDICES = 34962, 34963
 
 Array = np.ndarray[Any, Any]
+Json = dict[str, Any]
 
 
-def torus() -> dict[str, Array]:
-    """Each attribute in its stored type, and the indices. The seams have doubled vertices."""
-    u, v = np.mgrid[0 : 1 : (RINGS + 1) * 1j, 0 : 1 : (SIDES + 1) * 1j].reshape(2, -1)
+class Model:
+    """A document of one mesh, and the bytes of its BIN chunk."""
+
+    def __init__(self) -> None:
+        self.data = b""
+        self.views: list[Json] = []
+        self.accessors: list[Json] = []
+
+    def add(self, values: Array, target: int | None = None, **more: Any) -> int:
+        rows = np.ascontiguousarray(values).view("u1")
+        view: Json = {"buffer": 0, "byteOffset": len(self.data)}
+        if target == VERTICES:
+            rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % 4)])
+            view["byteStride"] = rows.shape[1]
+        self.views.append(
+            view | {"byteLength": rows.size} | ({"target": target} if target else {})
+        )
+        self.data += rows.tobytes()
+        accessor = {
+            "bufferView": len(self.views) - 1,
+            "componentType": COMPONENT_TYPES[values.dtype.name],
+            "count": len(values),
+            "type": TYPES[values.shape[1]],
+        }
+        self.accessors.append(accessor | more)
+        return len(self.accessors) - 1
+
+    def bounded(self, values: Array, target: int | None = None) -> int:
+        return self.add(
+            values, target, min=values.min(0).tolist(), max=values.max(0).tolist()
+        )
+
+    def fractions(self, values: Array, kind: str) -> int:
+        stored = np.rint(values * np.iinfo(kind).max).astype(kind)
+        return self.add(stored, VERTICES, normalized=True)
+
+    def write(self, name: str, attributes: Json, **more: Any) -> None:
+        row = SIDES + 1
+        quads = (np.arange(RINGS)[:, None] * row + np.arange(SIDES)).reshape(-1, 1)
+        corners = (quads + [0, row, 1, 1, row, row + 1]).reshape(-1, 1)
+        primitive = {
+            "attributes": attributes,
+            "indices": self.add(corners.astype("<u2"), INDICES),
+        }
+        document = {
+            "asset": {
+                "version": "2.0",
+                "generator": "gltf-geom scripts/make_sample.py",
+            },
+            "scene": 0,
+            "meshes": [{"name": name, "primitives": [primitive]}],
+            "accessors": self.accessors,
+            "bufferViews": self.views,
+            "buffers": [{"byteLength": len(self.data)}],
+        }
+        text = json.dumps(document | more, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        chunks += struct.pack("<I4s", len(self.data), b"BIN\0") + self.data
+        header = struct.pack("<4sII", b"glTF", 2, 12 + len(chunks))
+        (Path(__file__).parent.parent / f"samples/{name}.glb").write_bytes(
+            header + chunks
+        )
+
+
+def grid() -> Array:
+    """The two coordinates of each vertex, from 0 to 1. The seams have doubled vertices."""
+    return np.mgrid[0 : 1 : (RINGS + 1) * 1j, 0 : 1 : (SIDES + 1) * 1j].reshape(2, -1)
+
+
+def torus() -> None:
+    u, v = grid()
     around, across = 2 * np.pi * u, 2 * np.pi * v
     outward = np.column_stack([-np.cos(around), 0 * u, np.sin(around)])
     normals = outward * np.cos(across)[:, None] + np.outer(np.sin(across), [0, 1, 0])
+    positions = np.rint((RADIUS * outward + TUBE * normals) / STEP).astype("<i2")
     hues = 0.5 + 0.45 * np.cos(around[:, None] + [0, 2.1, 4.2])
 
-    row = SIDES + 1
-    quads = (np.arange(RINGS)[:, None] * row + np.arange(SIDES)).reshape(-1, 1)
-    return {
-        "POSITION": np.rint((RADIUS * outward + TUBE * normals) / STEP).astype("<i2"),
-        "NORMAL": np.rint(normals * 127).astype("i1"),
-        "TEXCOORD_0": np.rint(np.column_stack([u, v]) * 65535).astype("<u2"),
-        "COLOR_0": np.rint(hues**2.2 * 255).astype("u1"),
-        "indices": (quads + [0, row, 1, 1, row, row + 1]).reshape(-1, 1).astype("<u2"),
+    model = Model()
+    attributes = {
+        "POSITION": model.bounded(positions, VERTICES),
+        "NORMAL": model.fractions(normals, "i1"),
+        "TEXCOORD_0": model.fractions(np.column_stack([u, v]), "<u2"),
+        "COLOR_0": model.fractions(hues**2.2, "u1"),
     }
+    model.write(
+        "torus",
+        attributes,
+        extensionsUsed=["KHR_mesh_quantization"],
+        extensionsRequired=["KHR_mesh_quantization"],
+        scenes=[{"nodes": [0]}],
+        nodes=[{"name": "torus", "mesh": 0, "scale": [STEP] * 3}],
+    )
 
 
-def glb(lists: dict[str, Array]) -> bytes:
-    data = b""
-    views: list[dict[str, Any]] = []
-    accessors: list[dict[str, Any]] = []
-    for number, (name, values) in enumerate(lists.items()):
-        rows = values.view("u1")
-        view: dict[str, Any] = {"buffer": 0, "byteOffset": len(data), "target": 34963}
-        if name != "indices":
-            rows = np.pad(rows, [(0, 0), (0, -rows.shape[1] % 4)])
-            view |= {"byteStride": rows.shape[1], "target": 34962}
-        views.append(view | {"byteLength": rows.size})
-        data += rows.tobytes()
+def arm() -> None:
+    """A spindle 2 m tall, whose elbow swings a quarter turn each way."""
+    u, v = grid()
+    radius, angle = 0.2 * np.sqrt(np.sin(np.pi * u)), 2 * np.pi * v
+    positions = np.column_stack([radius * np.cos(angle), 2 * u, radius * np.sin(angle)])
+    forearm = np.rint(np.clip(4 * u - 1.5, 0, 1) * 255) / 255
+    weights = np.column_stack([1 - forearm, forearm, 0 * u, 0 * u])
+    binds = np.stack([np.eye(4)] * 2).reshape(2, 16)
+    binds[1, 13] = -1
+    halves = np.radians([0, 45, 0, -45, 0])
+    turns = np.column_stack([0 * halves, 0 * halves, np.sin(halves), np.cos(halves)])
 
-        accessor: dict[str, Any] = {
-            "bufferView": number,
-            "componentType": COMPONENT_TYPES[values.dtype.name],
-            "count": len(values),
-            "type": ["SCALAR", "VEC2", "VEC3"][values.shape[1] - 1],
-        }
-        if name == "POSITION":
-            accessor |= {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
-        elif name != "indices":
-            accessor["normalized"] = True
-        accessors.append(accessor)
-
-    attributes = {name: number for number, name in enumerate(lists)}
-    primitive = {"indices": attributes.pop("indices"), "attributes": attributes}
-    document = {
-        "asset": {"version": "2.0", "generator": "gltf-geom scripts/make_sample.py"},
-        "extensionsUsed": ["KHR_mesh_quantization"],
-        "extensionsRequired": ["KHR_mesh_quantization"],
-        "scene": 0,
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"name": "torus", "mesh": 0, "scale": [STEP] * 3}],
-        "meshes": [{"name": "torus", "primitives": [primitive]}],
-        "accessors": accessors,
-        "bufferViews": views,
-        "buffers": [{"byteLength": len(data)}],
+    model = Model()
+    attributes = {
+        "POSITION": model.bounded(positions.astype("<f4"), VERTICES),
+        "JOINTS_0": model.add(((weights > 0) * [0, 1, 0, 0]).astype("u1"), VERTICES),
+        "WEIGHTS_0": model.fractions(weights, "u1"),
     }
-    text = json.dumps(document, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text
-    chunks += struct.pack("<I4s", len(data), b"BIN\0") + data
-    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+    times = np.linspace(0, 2, 5, dtype="<f4")[:, None]
+    sampler = {"input": model.bounded(times), "output": model.add(turns.astype("<f4"))}
+    channel = {"sampler": 0, "target": {"node": 2, "path": "rotation"}}
+    model.write(
+        "arm",
+        attributes,
+        scenes=[{"nodes": [0, 1]}],
+        nodes=[
+            {"name": "arm", "mesh": 0, "skin": 0},
+            {"name": "shoulder", "children": [2]},
+            {"name": "elbow", "translation": [0, 1, 0]},
+        ],
+        skins=[
+            {"joints": [1, 2], "inverseBindMatrices": model.add(binds.astype("<f4"))}
+        ],
+        animations=[{"name": "Wave", "samplers": [sampler], "channels": [channel]}],
+    )
 
 
 if __name__ == "__main__":
-    (Path(__file__).parent.parent / "samples/torus.glb").write_bytes(glb(torus()))
+    torus()
+    arm()

@@ -1,8 +1,10 @@
 //! The command line as its users see it.
 
+mod batch;
 mod check;
 mod dump;
 mod explain;
+mod export;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 mod info;

@@ -8,7 +8,7 @@
 //! # let output = folder.path();
 //! let batch = Batch::new(output, FileFormat::Npz).samples(2048, 0);
 //! let totals = batch.run(&["samples".into()], |progress| println!("{progress:?}"))?;
-//! assert_eq!((totals.converted, totals.failed), (1, 0));
+//! assert_eq!((totals.converted, totals.failed), (2, 0));
 //! assert!(output.join("torus.glb.npz").exists());
 //! # Ok::<(), gltf_geom::Error>(())
 //! ```

@@ -12,12 +12,15 @@ mod explain;
 mod features_off;
 mod files;
 mod fixture;
+mod flatten;
 mod gpu;
 mod layouts;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod policy;
+mod posing;
 mod reads;
+mod scene;
 mod specimens;
 mod stores;
 mod streams;

@@ -1,0 +1,328 @@
+//! `batch`: names, the manifest, resuming, and stopping.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+use tempfile::tempdir;
+
+use crate::fixture::Model;
+use crate::program::{SAMPLE, command, run};
+
+const BATCH: [&str; 6] = ["batch", "in", "-o", "out", "--format", "ply"];
+
+/// The manifest's lines, by their input's path below `folder`. None may appear twice.
+fn manifest(folder: &Path) -> BTreeMap<String, Value> {
+    let text = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
+    let entry = |line| {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        let input = Path::new(entry["input"].as_str().unwrap())
+            .strip_prefix(folder.canonicalize().unwrap());
+        (input.unwrap().to_str().unwrap().to_owned(), entry)
+    };
+    let entries: BTreeMap<_, _> = text.lines().map(entry).collect();
+    assert_eq!(entries.len(), text.lines().count());
+    entries
+}
+
+#[track_caller]
+fn assert_counts(folder: &Path, arguments: &[&str], converted: usize, up_to_date: usize) {
+    let summary = run(folder, arguments).output();
+    assert!(
+        summary.starts_with(&format!("{converted} converted")),
+        "{summary}"
+    );
+    assert!(
+        summary.contains(&format!(" {up_to_date} up to date")),
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_tree_is_mirrored_and_a_bad_model_stops_nothing() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    for name in [
+        "in/a.glb",
+        "in/a.gltf",
+        "in/sub/a.GLB",
+        "in/._a.glb",
+        "in/notes.txt",
+    ] {
+        Model::triangle().write(folder, name);
+    }
+    fs::write(folder.join("in/0.glb"), "not a model").unwrap();
+
+    let outcome = run(folder, &[&BATCH[..], &["missing.glb"]].concat());
+    assert_eq!(outcome.status, Some(1));
+    assert!(
+        outcome.stdout.starts_with("3 converted") && outcome.stdout.contains("2 failed"),
+        "{outcome:?}"
+    );
+    let entries = manifest(folder);
+    assert_eq!(
+        Vec::from_iter(entries.keys()),
+        [
+            "in/0.glb",
+            "in/a.glb",
+            "in/a.gltf",
+            "in/sub/a.GLB",
+            "missing.glb"
+        ]
+    );
+    assert!(
+        entries["in/0.glb"]["error"]
+            .as_str()
+            .unwrap()
+            .contains("not a glTF")
+    );
+    for name in ["a.glb", "a.gltf", "sub/a.GLB"] {
+        let entry = &entries[&format!("in/{name}")];
+        assert_eq!(
+            (&entry["version"], &entry["vertices"], &entry["triangles"]),
+            (&json!(1), &json!(3), &json!(1))
+        );
+        assert_eq!(
+            (&entry["bounds"]["max"], &entry["error"]),
+            (&json!([1.0, 1.0, 0.0]), &Value::Null)
+        );
+        assert_eq!(entry["output"], format!("{name}.ply"));
+        assert!(
+            fs::read(folder.join(format!("out/{name}.ply")))
+                .unwrap()
+                .starts_with(b"ply")
+        );
+    }
+}
+
+#[test]
+fn only_what_changed_is_redone() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let (glb, gltf) = (
+        Model::triangle().write(folder, "in/a.glb"),
+        Model::triangle().write(folder, "in/b.gltf"),
+    );
+    assert_counts(folder, &BATCH, 2, 0);
+    assert_counts(folder, &BATCH, 0, 2);
+
+    fs::copy(SAMPLE, &glb).unwrap();
+    assert_counts(folder, &BATCH, 1, 1);
+    assert_eq!(manifest(folder)["in/a.glb"]["triangles"], 1024);
+    fs::write(
+        gltf.with_extension("bin"),
+        [&Model::triangle().bin[..], &[0; 4]].concat(),
+    )
+    .unwrap();
+    assert_counts(folder, &BATCH, 1, 1);
+    fs::write(folder.join("out/a.glb.ply"), "cut").unwrap();
+    assert_counts(folder, &BATCH, 1, 1);
+    assert_counts(folder, &[&BATCH[..], &["--z-up"]].concat(), 2, 0);
+    assert_eq!(
+        manifest(folder)["in/b.gltf"]["bounds"]["max"],
+        json!([1.0, 0.0, 1.0])
+    );
+
+    fs::write(&glb, "broken now").unwrap();
+    assert_eq!(run(folder, &BATCH).status, Some(1));
+    assert!(!folder.join("out/a.glb.ply").exists());
+    assert_eq!(manifest(folder).len(), 2);
+}
+
+#[test]
+fn models_of_the_same_name_from_separate_runs_both_survive() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    Model::triangle().write(folder, "one/a.glb");
+    Model::triangle().write(folder, "two/a.glb");
+    fs::write(
+        folder.join("list.txt"),
+        "\u{feff}two/a.glb\r\n\r\n./two/../two/a.glb\r\n",
+    )
+    .unwrap();
+    assert_counts(folder, &["batch", "one", "-o", "out"], 1, 0);
+    assert_counts(folder, &["batch", "--list", "list.txt", "-o", "out"], 1, 0);
+    assert_counts(folder, &["batch", "one", "two", "-o", "out"], 0, 2);
+    let outputs: Vec<_> = manifest(folder)
+        .into_values()
+        .map(|entry| entry["output"].clone())
+        .collect();
+    assert_eq!(outputs, ["a.glb.npz", "a.glb~2.npz"]);
+}
+
+#[test]
+fn outputs_are_never_taken_for_inputs() {
+    let folder = tempdir().unwrap();
+    Model::triangle().write(folder.path(), "a.glb");
+    assert_counts(
+        folder.path(),
+        &["batch", ".", "-o", "out", "--format", "glb"],
+        1,
+        0,
+    );
+    assert_counts(
+        folder.path(),
+        &["batch", ".", "-o", "out", "--format", "glb"],
+        0,
+        1,
+    );
+    run(folder.path(), &["batch", ".", "-o", ".", "--format", "glb"])
+        .fails(2, "in the output folder");
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_loses_and_repeats_nothing() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    fs::create_dir(folder.join("in")).unwrap();
+    (0..300).for_each(|n| _ = fs::copy(SAMPLE, folder.join(format!("in/{n}.glb"))).unwrap());
+    let length = || fs::metadata(folder.join("out/manifest.jsonl")).map_or(0, |file| file.len());
+    for _ in 0..8 {
+        let (before, mut child) = (
+            length(),
+            command(folder, &BATCH)
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        while length() <= before && child.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+    // What a kill at the worst moments would leave.
+    let lines = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
+    fs::write(
+        folder.join("out/manifest.jsonl"),
+        &lines[..lines.len() - 40],
+    )
+    .unwrap();
+    fs::write(folder.join("out/.gltf-geom-abc123.part"), "half").unwrap();
+
+    run(folder, &BATCH).output();
+    run(folder, &["export", SAMPLE, "-o", "whole.ply"]).output();
+    let (entries, whole) = (
+        manifest(folder),
+        fs::read(folder.join("whole.ply")).unwrap(),
+    );
+    assert_eq!(
+        (
+            entries.len(),
+            fs::read_dir(folder.join("out")).unwrap().count()
+        ),
+        (300, 301)
+    );
+    assert!(entries.values().all(|entry| {
+        fs::read(folder.join("out").join(entry["output"].as_str().unwrap())).unwrap() == whole
+    }));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_disk_that_takes_no_more_stops_the_run_cleanly() {
+    for big_one in [true, false] {
+        let folder = tempdir().unwrap();
+        let folder = folder.path();
+        (10..60).for_each(|n| _ = Model::triangle().write(folder, &format!("in/{n}.glb")));
+        if big_one {
+            fs::copy(SAMPLE, folder.join("in/12.glb")).unwrap();
+        }
+        // No file may pass 4 kB, which stops either that model's output or the manifest.
+        let script = format!("trap '' XFSZ; ulimit -f 4; exec \"$0\" {}", BATCH.join(" "));
+        let mut limited = std::process::Command::new("bash");
+        let stopped = limited
+            .args(["-c", &script, env!("CARGO_BIN_EXE_gltf-geom")])
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        assert_eq!(stopped.status.code(), Some(1));
+        assert!(
+            String::from_utf8_lossy(&stopped.stderr).contains("File too large"),
+            "{stopped:?}"
+        );
+        assert_eq!(folder.join("out/12.glb.ply").exists(), !big_one);
+
+        let done = manifest(folder);
+        assert!(done.len() < 50 && done.values().all(|entry| entry["error"].is_null()));
+        assert_counts(folder, &BATCH, 50 - done.len(), done.len());
+    }
+}
+
+#[test]
+fn a_model_waits_for_more_memory_and_fails_only_if_the_total_is_too_little() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    for (name, count) in [
+        ("in/a.glb", 3),
+        ("in/b.glb", 3),
+        ("in/large.glb", 30_000),
+        ("in/vast.glb", 300_000),
+    ] {
+        let mut model = Model::new();
+        let zeros = model.add(
+            "accessors",
+            json!({"componentType": 5126, "type": "VEC3", "count": count}),
+        );
+        model.mesh(json!({"attributes": {"POSITION": zeros}}));
+        model.write(folder, name);
+    }
+    assert_eq!(
+        run(
+            folder,
+            &[&BATCH[..], &["--memory", "2M", "--threads", "4"]].concat()
+        )
+        .status,
+        Some(1)
+    );
+    let entries = manifest(folder);
+    assert_eq!(entries["in/large.glb"]["vertices"], 30_000);
+    assert!(
+        entries["in/vast.glb"]["error"]
+            .as_str()
+            .unwrap()
+            .contains("--memory")
+    );
+}
+
+#[test]
+fn a_manifest_of_another_version_or_kind_is_left_alone() {
+    for (text, words) in [
+        ("{\"version\":2}\n", "format version 2"),
+        ("my notes", "line 1"),
+    ] {
+        let folder = tempdir().unwrap();
+        Model::triangle().write(folder.path(), "in/a.glb");
+        fs::create_dir(folder.path().join("out")).unwrap();
+        fs::write(folder.path().join("out/manifest.jsonl"), text).unwrap();
+        run(folder.path(), &BATCH).fails(1, words);
+        assert_eq!(
+            fs::read_to_string(folder.path().join("out/manifest.jsonl")).unwrap(),
+            text
+        );
+    }
+}
+
+#[test]
+fn a_manifest_of_version_1_is_kept_whole() {
+    let folder = tempdir().unwrap();
+    Model::triangle().write(folder.path(), "in/a.glb");
+    fs::create_dir(folder.path().join("out")).unwrap();
+    let stored = concat!(
+        r#"{"version":1,"input":"/old/a.glb","output":"a.glb.ply","size":9,"vertices":3,"triangles":1,"lines":0,"#,
+        r#""points":0,"bounds":null,"origin":[0.0,0.0,0.0],"unit":1.0,"left_out":[],"buffers":0,"stamp":"0","error":null}"#,
+        "\n",
+        r#"{"version":1,"input":"/old/b.glb","error":"truncated"}"#,
+        "\n",
+    );
+    fs::write(folder.path().join("out/manifest.jsonl"), stored).unwrap();
+    assert_counts(folder.path(), &BATCH, 1, 0);
+    assert!(
+        fs::read_to_string(folder.path().join("out/manifest.jsonl"))
+            .unwrap()
+            .starts_with(stored)
+    );
+    assert!(folder.path().join("out/a.glb~2.ply").exists());
+}
