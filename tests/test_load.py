@@ -3,6 +3,8 @@
 import io
 import mmap
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -37,6 +39,15 @@ def test_every_kind_of_source_gives_the_world_mesh(source, tmp_path):
     assert_array_equal(mesh.positions, CORNERS + np.float32([1, 2, 3]), strict=True)
     assert_array_equal(mesh.triangles, np.uint32([[0, 1, 2]]), strict=True)
     assert (mesh.lines.shape, mesh.points.shape) == ((0, 2), (0,))
+
+
+def test_ray_and_trimesh_are_imported_only_on_use():
+    code = """if True:
+        import sys, gltf_geom
+        assert not {"ray", "trimesh"} & set(sys.modules)
+        assert gltf_geom.ray.read_gltf
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_path_need_not_be_unicode(tmp_path):

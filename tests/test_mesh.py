@@ -23,10 +23,10 @@ def mixed():
 
 def test_repr():
     assert (
-        repr(mixed()) == "<gltf_geom.Mesh: 9 vertices, 1 triangles, 2 lines, 3 points>"
+        repr(mixed()) == "<gltf_geom.Mesh: vertices=9, triangles=1, lines=2, points=3>"
     )
     assert repr(gltf_geom.load(TORUS).sample(2000)) == (
-        "<gltf_geom.Samples: 2,000 points, with normals, uvs, colors>"
+        "<gltf_geom.Samples: points=2000, with normals, uvs, colors>"
     )
 
 

@@ -1,7 +1,9 @@
 """`read_gltf`, on a real Ray instance."""
 
+import io
 from pathlib import Path
 
+import fsspec
 import numpy as np
 import pyarrow.fs
 import pyarrow.parquet
@@ -92,6 +94,25 @@ def test_a_file_that_vanishes_after_the_listing_is_a_row(read, folder):
     dataset = read()
     (folder / "torus.glb").unlink()
     assert "torus.glb" in by_name(dataset)["torus.glb"]["error"]
+
+
+def test_a_passing_fault_of_the_store_is_retried_and_is_no_row(folder, tmp_path):
+    marker = tmp_path / "failed once"
+
+    class Failing(io.BytesIO):
+        def read(self, *size):
+            marker.touch()
+            raise OSError("AWS Error SLOW_DOWN")
+
+    class Flaky(pyarrow.fs.FSSpecHandler):
+        def open_input_stream(self, path):
+            if path.endswith(".bin") and not marker.exists():
+                return pyarrow.PythonFile(Failing(), mode="r")
+            return super().open_input_stream(path)
+
+    store = pyarrow.fs.PyFileSystem(Flaky(fsspec.filesystem("file")))
+    [row] = gltf_geom.ray.read_gltf(folder / "deep", filesystem=store).take_all()
+    assert marker.exists() and row["error"] is None
 
 
 def test_a_link_cannot_lead_a_local_buffer_out(folder):

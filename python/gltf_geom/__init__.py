@@ -4,6 +4,9 @@
 accessors, and `check` all that is wrong with it. `gltf_geom.ray` reads data sets.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from ._accessor import Accessor, Explanation
 from ._asset import Animation, Asset, load, open
 from ._check import Message, Report, check
@@ -62,3 +65,11 @@ __all__ = [
     "open",
     "quantize",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Ray is optional and slow to import, so that waits for the first use.
+        if name == "ray":
+            return importlib.import_module(".ray", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

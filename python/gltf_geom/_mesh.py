@@ -209,7 +209,7 @@ def _conform(name: str, given: Any) -> NDArray[Any]:
 
 
 def _describe(owner: Mesh | Samples, lists: dict[str, NDArray[Any]]) -> str:
-    text = ", ".join(f"{len(array):,} {name}" for name, array in lists.items())
+    text = ", ".join(f"{name}={len(array)}" for name, array in lists.items())
     held = [name for name in ATTRIBUTES if getattr(owner, name, None) is not None]
     if held:
         text += f", with {', '.join(held)}"

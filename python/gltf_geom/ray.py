@@ -23,7 +23,7 @@ from . import _source
 from ._arguments import names, natural, optional
 from ._asset import load
 from ._errors import Error, UriError
-from ._mesh import ARRAYS, Mesh, empty
+from ._mesh import ARRAYS, Mesh, Samples, empty
 from ._options import FlattenOptions, Recipe
 from ._source import Path
 
@@ -110,20 +110,25 @@ class _GltfDatasource(FileBasedDatasource):
         return pyarrow.BufferReader(b"")
 
     def _read_stream(self, f: Any, path: str) -> Iterator[Any]:
-        job = self._job
+        job, failure = self._job, None
+        columns = ARRAYS if job.samples is None else _SAMPLED
         try:
             mesh = self._load(path)
-            is_whole = job.samples is None
-            source = mesh if is_whole else mesh.sample(job.samples or 0, job.seed)
-            row = self._row(path, mesh, source, None)
+            surface = (
+                mesh if job.samples is None else mesh.sample(job.samples, job.seed)
+            )
+            geometry = _geometry(mesh, surface, columns)
         except (Error, OSError, pyarrow.ArrowException) as error:
-            # Ray tries again after a passing fault of the store, and gives up loudly.
-            passing = self._data_context.retried_io_errors
-            if not isinstance(error, Error) and any(s in str(error) for s in passing):
+            if self._is_retried(error):
                 raise
             nothing = Mesh(empty("positions"))
-            row = self._row(path, nothing, nothing, error)
-        yield row
+            geometry, failure = _geometry(nothing, nothing, columns), error
+        yield pyarrow.table({"path": [path], **_error(failure), **geometry})
+
+    def _is_retried(self, error: Exception) -> bool:
+        """Whether this is a passing fault of the store, after which Ray tries again."""
+        signs = self._data_context.retried_io_errors
+        return not isinstance(error, Error) and any(s in str(error) for s in signs)
 
     def _load(self, path: str) -> Mesh:
         options, root = self._job.options, self._job.root
@@ -141,30 +146,39 @@ class _GltfDatasource(FileBasedDatasource):
             content: bytes = stream.readall()
         return content
 
-    def _row(self, path: str, mesh: Mesh, source: Any, error: Exception | None) -> Any:
-        bounds = mesh.bounds
-        arrays = {
-            "bounds": empty("positions") if bounds is None else bounds,
-            "origin": np.array(mesh.origin),
-        }
-        for name in ARRAYS if self._job.samples is None else _SAMPLED:
-            array = getattr(source, name)
-            arrays[name] = empty(name) if array is None else array
 
-        message = error and (error.message if isinstance(error, Error) else str(error))
-        columns = {
-            "path": pyarrow.array([path]),
-            "error": pyarrow.array([message], pyarrow.string()),
-            "error_type": pyarrow.array(
-                [error and type(error).__name__], pyarrow.string()
-            ),
-            "vertex_count": pyarrow.array([len(mesh.positions)]),
-            "triangle_count": pyarrow.array([len(mesh.triangles)]),
-            "unit": pyarrow.array([mesh.unit]),
-        }
-        for name, array in arrays.items():
-            columns[name] = ArrowVariableShapedTensorArray.from_numpy([array])
-        return pyarrow.table(columns)
+def _geometry(
+    mesh: Mesh, surface: Mesh | Samples, columns: Iterable[str]
+) -> dict[str, Any]:
+    """A row's columns of numbers: facts about `mesh`, and arrays from `surface`."""
+    bounds = mesh.bounds
+    arrays = {
+        "origin": np.array(mesh.origin),
+        "bounds": empty("positions") if bounds is None else bounds,
+    }
+    for name in columns:
+        array = getattr(surface, name)
+        arrays[name] = empty(name) if array is None else array
+    return {
+        "vertex_count": [len(mesh.positions)],
+        "triangle_count": [len(mesh.triangles)],
+        "unit": [mesh.unit],
+    } | {
+        name: ArrowVariableShapedTensorArray.from_numpy([array])
+        for name, array in arrays.items()
+    }
+
+
+def _error(error: Exception | None) -> dict[str, Any]:
+    """A row's columns about its failure, which are of strings even when they are null."""
+    message = kind = None
+    if error is not None:
+        message = error.message if isinstance(error, Error) else str(error)
+        kind = type(error).__name__
+    return {
+        "error": pyarrow.array([message], pyarrow.string()),
+        "error_type": pyarrow.array([kind], pyarrow.string()),
+    }
 
 
 def _confine(name: str, model: str, root: str | None) -> str:
