@@ -24,4 +24,5 @@ mod scene;
 mod specimens;
 mod stores;
 mod streams;
+mod tangents;
 mod topology;
