@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use gltf_geom::Printable;
+use gltf_geom::gpu::{Api, Attribute, Constant, PlannedPrimitive, Repack, UploadPlan};
 use gltf_geom::scene::{Bounds, Flatten, Pose};
 use gltf_geom::summary::{AccessorSummary, PrimitiveSummary, Summary};
+use gltf_geom::{Asset, Printable};
 use serde::Serialize;
 
 use crate::failure::{Failure, InFile, Outcome};
 use crate::input::Reading;
+use crate::planning::{self, Planning};
 use crate::table::{self, bytes, counted, grouped, titled};
 
 /// List the meshes, formats, sizes, scenes and animations of models, from their JSON alone
@@ -18,6 +20,7 @@ use crate::table::{self, bytes, counted, grouped, titled};
 Examples:
   gltf-geom info model.glb
   gltf-geom info model.glb --bounds
+  gltf-geom info model.glb --api webgpu
   gltf-geom info *.glb --json")]
 pub struct Info {
     /// The .gltf or .glb files
@@ -35,15 +38,24 @@ pub struct Info {
     /// Print one JSON object for each file, a line each
     #[arg(long)]
     json: bool,
+
+    /// Also read the indices, and give each attribute's format in this API and whether it needs a copy
+    #[arg(long, value_parser = planning::api())]
+    api: Option<Api>,
+
+    #[command(flatten)]
+    planning: Planning,
 }
 
 #[derive(Serialize)]
-struct Report {
+struct Report<'a> {
     file: String,
     #[serde(flatten)]
     summary: Summary,
     #[serde(flatten)]
     world: Option<World>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upload: Option<UploadPlan<'a>>,
 }
 
 #[derive(Serialize)]
@@ -56,7 +68,12 @@ impl Info {
     pub fn run(&self, reading: &Reading) -> Outcome {
         let (mut out, mut outcome, mut is_first) = (table::stdout(), Ok(()), true);
         for file in &self.files {
-            match self.report(reading, file) {
+            let opened = reading.open(file);
+            let report = match opened {
+                Ok(ref asset) => self.report(asset, file),
+                Err(failure) => Err(failure),
+            };
+            match report {
                 Ok(report) if self.json => {
                     serde_json::to_writer(&mut out, &report)?;
                     writeln!(out)?;
@@ -81,8 +98,7 @@ impl Info {
         outcome
     }
 
-    fn report(&self, reading: &Reading, file: &Path) -> Outcome<Report> {
-        let asset = reading.open(file)?;
+    fn report<'a>(&self, asset: &'a Asset<'a>, file: &Path) -> Outcome<Report<'a>> {
         if let Some(mesh) = self.mesh {
             asset.primitive(mesh, 0).in_file(file)?;
         }
@@ -93,7 +109,14 @@ impl Info {
                 origin: mesh.origin,
             })
         };
+        let listed = asset
+            .primitives()
+            .filter(|primitive| self.mesh.is_none_or(|only| only == primitive.mesh()));
+        let upload = self
+            .api
+            .map(|api| asset.upload_plan_of(self.planning.options(api), listed));
         Ok(Report {
+            upload: upload.transpose().in_file(file)?,
             world: self.bounds.then(world).transpose().in_file(file)?,
             file: file.display().to_string(),
             summary: asset.summary().in_file(file)?,
@@ -104,6 +127,11 @@ impl Info {
         let summary = &report.summary;
         writeln!(out, "{}", Printable(&report.file))?;
         table::columns(out, "  ", "<<", &overview(report))?;
+        let mut planned = report.upload.iter().flat_map(|plan| {
+            plan.primitives()
+                .iter()
+                .map(|primitive| (plan.api(), primitive))
+        });
 
         for (index, mesh) in summary
             .meshes
@@ -113,14 +141,21 @@ impl Info {
         {
             writeln!(out, "\n{}", titled("mesh", index, mesh.name.as_deref()))?;
             for (index, primitive) in mesh.primitives.iter().enumerate() {
-                print_primitive(out, index, primitive)?;
+                print_primitive(out, index, primitive, planned.next())?;
             }
         }
         Ok(())
     }
 }
 
-fn overview(Report { summary, world, .. }: &Report) -> Vec<Vec<String>> {
+fn overview(
+    Report {
+        summary,
+        world,
+        upload,
+        ..
+    }: &Report,
+) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     let mut row = |label: &str, text: String| rows.push(vec![label.to_owned(), text]);
     row(
@@ -184,6 +219,18 @@ fn overview(Report { summary, world, .. }: &Report) -> Vec<Vec<String>> {
             row("origin", format!("{origin:?}"));
         }
     }
+    if let Some(plan) = upload {
+        let [all, vertices, indices] = [
+            plan.size(),
+            plan.repacked_vertex_bytes(),
+            plan.repacked_index_bytes(),
+        ]
+        .map(|size| bytes(size as u64));
+        row(
+            plan.api().name(),
+            format!("{all} to upload; {vertices} of vertices and {indices} of indices need a copy"),
+        );
+    }
     rows
 }
 
@@ -226,6 +273,7 @@ fn print_primitive(
     out: &mut impl Write,
     index: usize,
     primitive: &PrimitiveSummary,
+    planned: Option<(Api, &PlannedPrimitive<'_>)>,
 ) -> io::Result<()> {
     let mut parts = vec![counted(primitive.vertices, "vertex", "vertices")];
     parts.push(primitive.mode.map_or("unknown mode".to_owned(), |mode| {
@@ -241,6 +289,9 @@ fn print_primitive(
             .map(|material| format!("material {material}")),
     );
     writeln!(out, "  primitive {index}: {}", parts.join(", "))?;
+    if let Some((api, planned)) = planned {
+        return table::columns(out, "    ", "<<<<", &upload_rows(api, primitive, planned));
+    }
 
     let mut rows: Vec<_> = primitive
         .attributes
@@ -279,4 +330,59 @@ fn row(prefix: &str, entry: &AccessorSummary) -> Vec<String> {
             .map_or(String::new(), |index| format!("accessor {index}")),
         notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
     ]
+}
+
+/// Each list's name, its format in the file and in the API, and whether it needs a copy.
+fn upload_rows(
+    api: Api,
+    primitive: &PrimitiveSummary,
+    planned: &PlannedPrimitive<'_>,
+) -> Vec<Vec<String>> {
+    let verdict = |repack: Option<Repack>| {
+        repack.map_or("no copy".to_owned(), |reason| format!("copy: {reason}"))
+    };
+    let name =
+        |constant: Option<Constant>| constant.map_or(String::new(), |constant| constant.name);
+    let row = |prefix: &str, attribute: &Attribute<'_>| {
+        let format = api.describe(attribute.format).unwrap_or_default();
+        vec![
+            format!("{prefix}{}", attribute.name),
+            attribute.stored.to_string(),
+            format,
+            verdict(attribute.repack),
+        ]
+    };
+
+    let mut rows: Vec<_> = planned
+        .attributes
+        .iter()
+        .map(|attribute| row("", attribute))
+        .collect();
+    for (index, target) in planned.targets.iter().enumerate() {
+        rows.extend(
+            target
+                .iter()
+                .map(|attribute| row(&format!("target {index} "), attribute)),
+        );
+    }
+    if let Some(indices) = planned.draw.indices {
+        let stored = primitive.indices.as_ref().and_then(|entry| entry.format);
+        let stored = stored.map_or("none".to_owned(), |format| format.to_string());
+        rows.push(vec![
+            "indices".to_owned(),
+            stored,
+            name(api.index_type(indices.component)),
+            verdict(indices.repack),
+        ]);
+    }
+    let mode = primitive
+        .mode
+        .map_or(String::new(), |mode| mode.to_string());
+    rows.push(vec![
+        "topology".to_owned(),
+        mode,
+        name(api.topology(planned.draw.mode)),
+        String::new(),
+    ]);
+    rows
 }

@@ -9,7 +9,10 @@ mod failure;
 mod info;
 mod input;
 mod output;
+mod pack;
+mod planning;
 mod table;
+mod view;
 mod world;
 
 use std::process::ExitCode;
@@ -32,6 +35,8 @@ Examples:
   gltf-geom dump model.glb --attribute POSITION --range 0..10
   gltf-geom explain model.glb --attribute NORMAL --element 5
   gltf-geom export model.glb -o model.obj
+  gltf-geom pack model.glb --api vulkan -o packed
+  gltf-geom view model.glb -o model.html
   gltf-geom check model.glb
 
 Exit status: 0 on success, 1 for a bad or refused file, 2 for bad usage.";
@@ -43,6 +48,8 @@ enum Command {
     Explain(explain::Explain),
     Export(export::Export),
     Batch(batch::Batch),
+    Pack(pack::Pack),
+    View(view::View),
     Check(check::Check),
 }
 
@@ -54,6 +61,8 @@ fn main() -> ExitCode {
         Command::Explain(command) => command.run(&reading),
         Command::Export(command) => command.run(&reading),
         Command::Batch(command) => command.run(&reading),
+        Command::Pack(command) => command.run(&reading),
+        Command::View(command) => command.run(&reading),
         Command::Check(command) => command.run(&reading),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -1,9 +1,9 @@
 //! Output files: whole or not at all, never over an input, and with progress on long work.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
-use gltf_geom::{Asset, export};
+use gltf_geom::{Asset, ErrorKind, export};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::failure::{InFile, Outcome};
@@ -31,6 +31,12 @@ pub fn save(
     let saved = export::save(output, |file| write(&mut bar.wrap_write(file)));
     bar.finish_and_clear();
     saved.in_file(input)
+}
+
+/// The error for an output that could not be written.
+pub fn failed(output: &Path, error: io::Error) -> gltf_geom::Error {
+    let (path, source) = (output.to_owned(), error.into());
+    ErrorKind::Io { path, source }.into()
 }
 
 /// A bar on standard error, which shows only if that is a terminal.

@@ -8,5 +8,7 @@ mod export;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 mod info;
+mod pack;
 mod program;
 mod reading;
+mod view;

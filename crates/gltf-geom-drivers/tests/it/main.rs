@@ -81,9 +81,11 @@ fn folder(driver: &mut dyn Driver) {
 
 fn models_in(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
-        let is_model = path
-            .extension()
-            .is_some_and(|extension| extension == "glb" || extension == "gltf");
+        let is_model = path.extension().is_some_and(|extension| {
+            ["glb", "gltf", "vrm"]
+                .iter()
+                .any(|known| extension == *known)
+        });
         return Vec::from_iter(is_model.then(|| path.to_owned()));
     }
     let mut paths: Vec<_> = path

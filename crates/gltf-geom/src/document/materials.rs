@@ -54,6 +54,20 @@ impl Material {
             .map(|entry| &entry.1)
     }
 
+    /// The texture whose UVs stand for the material's: the base colour's, if it has one.
+    pub fn main_texture(&self) -> Option<&TextureInfo> {
+        let textures = || self.textures.iter().map(|(_, texture)| texture);
+        self.texture("pbrMetallicRoughness/baseColorTexture")
+            .or(textures().find(|texture| texture.extensions.transform.is_some()))
+            .or(textures().next())
+    }
+
+    /// The set of UVs that tangents follow.
+    pub fn normal_uv_set(&self) -> usize {
+        let texture = self.texture("normalTexture").or(self.main_texture());
+        texture.map_or(0, TextureInfo::uv_set)
+    }
+
     /// Extensions keep adding textures, but all name them `…Texture`, so we look for that.
     fn search(&mut self, json: &mut Reader<'_>, peek: Peek, path: &mut Vec<String>) -> Result<()> {
         json.object(peek, |json, key| {

@@ -144,6 +144,15 @@ impl Api {
         self.constant(has(gl, mode.code()), cells, TOPOLOGY_PREFIXES)
     }
 
+    pub(super) fn constants(self) -> impl Iterator<Item = Constant> {
+        let formats = VertexFormat::all().map(move |format| self.vertex_format(format));
+        let index_types = INDEX_TYPES.map(|row| self.index_type(row.0));
+        let topologies = (0..)
+            .map_while(Mode::from_code)
+            .map(move |mode| self.topology(mode));
+        formats.chain(index_types).chain(topologies).flatten()
+    }
+
     fn constant(self, gl: Cell, cells: &[Cell; 4], prefixes: [&str; 4]) -> Option<Constant> {
         let (prefix, cell) = match self {
             Self::Gl => ("GL_", gl),

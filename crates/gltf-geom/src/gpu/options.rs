@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Api, Constant, VertexFormat};
+use crate::error::{Error, Result};
 
 /// Makes an [`UploadPlan`](super::UploadPlan) other than an [`Api`]'s default, which relies on no
 /// optional feature and gives a shader floats for everything but joints.
@@ -66,6 +67,21 @@ impl PlanOptions {
     pub fn attribute(mut self, name: impl Into<String>) -> Self {
         self.attributes.get_or_insert_default().insert(name.into());
         self
+    }
+
+    /// Fails if an allowed name is not the API's, as a misspelt one is.
+    pub(super) fn require_known_names(&self) -> Result<()> {
+        let is_known =
+            |name: &&String| self.api.constants().any(|constant| constant.name == **name);
+        self.allowed
+            .iter()
+            .find(|name| !is_known(name))
+            .map_or(Ok(()), |name| {
+                Err(Error::usage(format_args!(
+                    "{} has no format, index type or topology named {name}",
+                    self.api
+                )))
+            })
     }
 
     pub(super) fn includes(&self, name: &str) -> bool {

@@ -76,6 +76,7 @@ impl<'a> UploadPlan<'a> {
         primitives: &[Primitive<'a>],
     ) -> Result<Self> {
         source.require_readable()?;
+        options.require_known_names()?;
         if primitives
             .iter()
             .any(|primitive| !std::ptr::eq(primitive.source, source))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 
+use crate::document::Material;
 use crate::error::{ErrorKind, Result};
 use crate::memory::{self, Budget};
 use crate::mesh::Primitive;
@@ -35,7 +36,12 @@ impl Split {
         let is_flat = !has("NORMAL");
         // Tangents that come without normals are to be ignored (§3.7.2.1).
         let uv_set = match wants_tangents && (is_flat || !has("TANGENT")) {
-            true => Some(uv_set(primitive)?).filter(|set| has(&format!("TEXCOORD_{set}"))),
+            true => Some(
+                primitive
+                    .material_json()?
+                    .map_or(0, Material::normal_uv_set),
+            )
+            .filter(|set| has(&format!("TEXCOORD_{set}"))),
             false => None,
         };
         let makes_normals = wants_normals && is_flat;
@@ -137,19 +143,6 @@ impl Split {
             tangents: tangents.map(|all| at_corners(all, &firsts)).transpose()?,
         })
     }
-}
-
-/// The set of UVs that the material's normal texture samples.
-fn uv_set(primitive: Primitive<'_>) -> Result<usize> {
-    let Some(material) = primitive.material() else {
-        return Ok(0);
-    };
-    let texture = primitive
-        .source
-        .materials()?
-        .get(material)
-        .and_then(|material| material.texture("normalTexture"));
-    Ok(texture.map_or(0, |texture| texture.uv_set()))
 }
 
 fn at_corners<T: Copy>(values: &[T], corners: &[u32]) -> Result<Vec<T>> {

@@ -97,6 +97,19 @@ impl<'a> Primitive<'a> {
         self.json.material.position()
     }
 
+    /// The base colour factor of the material, as linear RGBA. It is white if there is none.
+    pub fn base_color(&self) -> Result<[f32; 4]> {
+        let factor = self
+            .material_json()?
+            .and_then(|material| material.base_color);
+        Ok(factor.map_or([1.0; 4], |color| color.map(|channel| channel as f32)))
+    }
+
+    pub(crate) fn material_json(&self) -> Result<Option<&'a document::Material>> {
+        self.material()
+            .map_or(Ok(None), |index| Ok(self.source.materials()?.get(index)))
+    }
+
     /// How the vertices are joined.
     pub fn mode(&self) -> Result<Mode> {
         let mode = self.declared_mode()?;

@@ -174,6 +174,12 @@ impl<'a> PosedScene<'a> {
         self.joints(skin).map(tree::columns).collect()
     }
 
+    /// What moves a placement's skinned vertices after its joints have, by columns: the transform
+    /// of its instance, or else the identity.
+    pub fn matrix_after_skin(&self, placement: &Placement) -> [f64; 16] {
+        tree::columns(self.instance_matrix(placement).unwrap_or_default())
+    }
+
     /// The world matrix of a node that is in the scene or is one of its joints, by columns.
     pub fn node_matrix(&self, node: usize) -> Option<[f64; 16]> {
         self.world(node).map(tree::columns)

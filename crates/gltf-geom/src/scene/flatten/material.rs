@@ -31,18 +31,12 @@ impl Look {
     }
 
     pub fn of(material: &Material) -> Self {
-        let textures = || material.textures.iter().map(|(_, texture)| texture);
-        let texture = material
-            .texture("pbrMetallicRoughness/baseColorTexture")
-            .or(textures().find(|texture| texture.extensions.transform.is_some()))
-            .or(textures().next());
+        let texture = material.main_texture();
         let uv_set = texture.map_or(0, TextureInfo::uv_set);
         Self {
             uv_set,
             uv_transform: texture.and_then(transform),
-            normal_uv_set: material
-                .texture("normalTexture")
-                .map_or(uv_set, TextureInfo::uv_set),
+            normal_uv_set: material.normal_uv_set(),
             base_color: material
                 .base_color
                 .map(|color| color.map(|channel| channel as f32)),

@@ -1,0 +1,2 @@
+// Deforming draws nothing, but a program must have this stage.
+void main() {}

@@ -1,0 +1,110 @@
+//! `gltf-geom view`. The files beside this one are the page.
+
+mod model;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use crate::failure::{InFile, Outcome, say};
+use crate::input::Reading;
+use crate::output;
+use crate::world::Posing;
+use model::Model;
+
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SHADERS: [(&str, &str); 5] = [
+    ("matrices.glsl", include_str!("matrices.glsl")),
+    ("deform.vert", include_str!("deform.vert")),
+    ("deform.frag", include_str!("deform.frag")),
+    ("surface.vert", include_str!("surface.vert")),
+    ("surface.frag", include_str!("surface.frag")),
+];
+const SCRIPTS: [&str; 6] = [
+    include_str!("gpu.js"),
+    include_str!("deform.js"),
+    include_str!("scene.js"),
+    include_str!("camera.js"),
+    include_str!("list.js"),
+    include_str!("main.js"),
+];
+
+/// Browsers limit the length of a string, so bytes go in pieces.
+const PIECE: usize = 3 << 20;
+
+/// Write one self-contained HTML page that draws the scene in WebGL 2
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gltf-geom view model.glb -o model.html
+  gltf-geom view fox.glb -o fox.html --animation Run --time 0.4")]
+pub struct View {
+    /// The .gltf or .glb file
+    file: PathBuf,
+
+    /// The page to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    posing: Posing,
+}
+
+impl View {
+    pub fn run(&self, reading: &Reading) -> Outcome {
+        let file = &self.file;
+        let asset = reading.open(file)?;
+        output::require_not_input(&self.output, file, &asset)?;
+
+        let title = file.file_name().unwrap_or_default().to_string_lossy();
+        let model = Model::new(&asset, &self.posing.pose(), &title).in_file(file)?;
+        let geometry = model.plan.to_vec().in_file(file)?;
+        output::save(&self.output, file, geometry.len() as u64 / 3 * 4, |out| {
+            write_page(&model, &geometry, out).map_err(|error| output::failed(&self.output, error))
+        })?;
+        if model.is_empty {
+            say("warning: the scene draws nothing, so the page is empty");
+        }
+        Ok(())
+    }
+}
+
+fn write_page(model: &Model<'_>, geometry: &[u8], out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    write!(out, "{PAGE}<style>\n{STYLE}</style>\n")?;
+    // Without a `<`, no name from the file can end the element or start another.
+    inert(
+        &mut out,
+        "model",
+        &serde_json::to_string(model)?.replace('<', r"\u003c"),
+    )?;
+    for (name, bytes) in [
+        ("geometry", geometry),
+        ("matrices", bytemuck::cast_slice(&model.matrices)),
+    ] {
+        for piece in bytes.chunks(PIECE) {
+            inert(
+                &mut out,
+                name,
+                &base64_simd::STANDARD.encode_to_string(piece),
+            )?;
+        }
+    }
+    for (name, source) in SHADERS {
+        inert(&mut out, name, source)?;
+    }
+    write!(
+        out,
+        "<script type=\"module\">\n{}</script>\n",
+        SCRIPTS.join("\n")
+    )?;
+    out.flush()
+}
+
+/// Writes text that the browser keeps for the script, and neither runs nor shows.
+fn inert(out: &mut impl Write, name: &str, text: &str) -> io::Result<()> {
+    writeln!(
+        out,
+        "<script type=\"text/plain\" data-name=\"{name}\">{text}</script>"
+    )
+}

@@ -1,0 +1,84 @@
+// Uploads the plan's buffer as it is, and draws the scene from it.
+
+const MATRICES_PER_ROW = 512;
+
+class Scene {
+  constructor(gl, model) {
+    Object.assign(this, { gl }, linkProgram(gl, "surface"));
+    const { plan } = model;
+    const bytes = embeddedBytes("geometry", plan.size);
+    const vertices = upload(gl, gl.ARRAY_BUFFER, bytes);
+    this.indices = upload(gl, gl.ELEMENT_ARRAY_BUFFER, bytes.subarray(0, plan.index_size));
+
+    // A power of two scales without rounding.
+    const radius = Math.hypot(...model.sides) / 2 || 1;
+    const scale = 2 ** -Math.round(Math.log2(radius));
+    this.radius = scale * radius;
+    uploadMatrices(gl, model, scale);
+
+    const ofMesh = new Map(plan.primitives.map(({ mesh }) => [mesh, []]));
+    plan.primitives.forEach((primitive, n) => {
+      if (primitive.attributes.POSITION && primitive.count > 0) ofMesh.get(primitive.mesh).push([primitive, model.entries[n]]);
+    });
+    const deformer = new Deformer(gl, vertices);
+    this.draws = model.batches.flatMap(({ mesh, weights, skin, placements }) =>
+      (ofMesh.get(mesh) ?? []).map(([primitive, entry]) => {
+        const sets = skin ? jointSets(primitive, vertices) : [];
+        const inputs = deformer.inputs(primitive, weights, sets, skin && model.skins[skin[0]].start);
+        return { primitive, entry, inputs, placements: sets.length > 0 ? skin[1] : placements };
+      }),
+    );
+  }
+
+  draw(camera, showsNormals) {
+    const { gl, uniforms } = this;
+    const { drawingBufferWidth: width, drawingBufferHeight: height } = gl;
+    gl.viewport(0, 0, width, height);
+    gl.enable(gl.DEPTH_TEST);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    gl.useProgram(this.program);
+    gl.uniformMatrix3fv(uniforms.axes, false, camera.axes().flat());
+    gl.uniform3fv(uniforms.eye, camera.eye());
+    gl.uniform2fv(uniforms.focal, camera.focal(width, height));
+    gl.uniform1f(uniforms.near, camera.distance / 100);
+    gl.uniform1f(uniforms.pointSize, 3 * devicePixelRatio);
+    gl.uniform1i(uniforms.showsNormals, showsNormals);
+    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.indices);
+
+    for (const { primitive, entry, inputs, placements } of this.draws) {
+      if (entry.isHidden) continue;
+      const { topology, count, indices } = primitive;
+      const instances = placements.end - placements.start;
+      feed(gl, inputs);
+      gl.uniform1i(uniforms.firstPlacement, placements.start);
+      gl.uniform1i(uniforms.isTriangles, topology.startsWith("TRIANGLE"));
+      gl.uniform3fv(uniforms.baseColor, entry.color, 0, 3);
+      if (indices) gl.drawElementsInstanced(gl[topology], count, gl[indices.format], indices.offset, instances);
+      else gl.drawArraysInstanced(gl[topology], 0, count, instances);
+    }
+  }
+}
+
+// The scene is centred while its matrices still have 64 bits, so that one that lies on the
+// Earth's surface keeps its detail.
+function uploadMatrices(gl, { batches, centre, matrices: count }, scale) {
+  const rows = Math.max(1, Math.ceil(count / MATRICES_PER_ROW));
+  const all = new Float64Array(embeddedBytes("matrices", 128 * MATRICES_PER_ROW * rows).buffer);
+  const followsSkin = new Uint8Array(count);
+  for (const { skin } of batches) if (skin) followsSkin.fill(1, skin[1].start, skin[1].end);
+
+  for (let n = 0; n < count; n++) {
+    const m = all.subarray(16 * n);
+    for (let row = 0; row < 3; row++) {
+      const columns = [row, 4 + row, 8 + row];
+      // What follows a skin is given positions that are centred and scaled already.
+      if (followsSkin[n]) columns.forEach((at, axis) => (m[12 + row] += m[at] * centre[axis]));
+      else columns.forEach((at) => (m[at] *= scale));
+      m[12 + row] = (m[12 + row] - centre[row]) * scale;
+    }
+  }
+  gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
+  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA32F, 4 * MATRICES_PER_ROW, rows, 0, gl.RGBA, gl.FLOAT, new Float32Array(all));
+}

@@ -1,0 +1,202 @@
+//! `pack`, and `info --api`.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::fixture::Model;
+use crate::program::{SAMPLE, run};
+
+const POSITIONS: [[u16; 3]; 4] = [[0, 0, 0], [9, 0, 0], [9, 9, 0], [0, 9, 65535]];
+
+/// A fan with plain 16-bit positions, normalized UVs, 8-bit indices and a morph target.
+fn fan() -> Model {
+    let mut model = Model::new();
+    let (positions, uvs) = (
+        model.vectors(&POSITIONS),
+        model.normalized(&[[1_u16, 2]; 4]),
+    );
+    let (offsets, indices) = (
+        model.vectors(&[[0.5_f32; 3]; 4]),
+        model.scalars(&[0_u8, 1, 2, 3]),
+    );
+    model.mesh(json!({
+        "attributes": {"POSITION": positions, "TEXCOORD_0": uvs},
+        "targets": [{"POSITION": offsets}],
+        "indices": indices,
+        "mode": 6,
+    }));
+    model
+}
+
+fn pack(folder: &Path, options: &[&str]) -> (Value, Vec<u8>) {
+    assert_eq!(
+        run(
+            folder,
+            &[&["pack", "fan.glb", "-o", "new/out"], options].concat()
+        )
+        .output(),
+        ""
+    );
+    let read = |name| fs::read(folder.join("new/out").join(name)).unwrap();
+    (
+        serde_json::from_slice(&read("layout.json")).unwrap(),
+        read("geometry.bin"),
+    )
+}
+
+#[test]
+fn version_1_of_the_layout_is_as_documented() {
+    let folder = tempfile::tempdir().unwrap();
+    fan().write(folder.path(), "fan.glb");
+    let (layout, geometry) = pack(folder.path(), &["--api", "webgpu"]);
+
+    // The unrolled fan, the file's own UVs and offsets, and then the positions as floats.
+    let expected: [&[u8]; 4] = [
+        bytemuck::cast_slice(&[1_u16, 2, 0, 2, 3, 0]),
+        bytemuck::cast_slice(&[[1_u16, 2]; 4]),
+        bytemuck::cast_slice(&[0.5_f32; 12]),
+        &POSITIONS
+            .as_flattened()
+            .iter()
+            .flat_map(|&n| f32::from(n).to_le_bytes())
+            .collect::<Vec<_>>(),
+    ];
+    assert_eq!(geometry, expected.concat());
+    let floats = |offset, binding, repack: Value| {
+        json!({
+            "format": "float32x3", "format_number": 30, "offset": offset, "stride": 12, "size": 3, "components": 3,
+            "normalized": false, "integer": false, "binding": binding, "relative_offsets": [0], "repack": repack,
+        })
+    };
+    let uvs = json!({
+        "format": "unorm16x2", "format_number": 20, "offset": 12, "stride": 4, "size": 2, "components": 2,
+        "normalized": true, "integer": false, "binding": 0, "relative_offsets": [0], "repack": null,
+    });
+    let primitive = json!({
+        "mesh": 0, "primitive": 0, "topology": "triangle-list", "topology_number": 4, "vertices": 4, "count": 6,
+        "indices": {"format": "uint16", "format_number": 1, "offset": 0, "count": 6, "restart": false, "repack": "topology"},
+        "bindings": [{"offset": 12, "stride": 4}, {"offset": 76, "stride": 12}, {"offset": 28, "stride": 12}],
+        "attributes": {"POSITION": floats(76, 1, json!("format")), "TEXCOORD_0": uvs},
+        "targets": [{"POSITION": floats(28, 2, json!(null))}],
+    });
+    assert_eq!(
+        layout,
+        json!({"version": 1, "api": "webgpu", "size": 124, "index_size": 12, "primitives": [primitive]})
+    );
+    assert_eq!(
+        run(
+            folder.path(),
+            &["info", "fan.glb", "--api", "webgpu", "--json"]
+        )
+        .json()["upload"],
+        layout
+    );
+}
+
+#[test]
+fn each_api_gets_its_own_names() {
+    let folder = tempfile::tempdir().unwrap();
+    fan().write(folder.path(), "fan.glb");
+    let fans = "VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN";
+    for (options, expected) in [
+        (
+            &["--api", "gl"][..],
+            ["GL_TRIANGLE_FAN", "GL_UNSIGNED_BYTE", "GL_UNSIGNED_SHORT"],
+        ),
+        (
+            &["--api", "webgl2"],
+            ["TRIANGLE_FAN", "UNSIGNED_BYTE", "UNSIGNED_SHORT"],
+        ),
+        (
+            &["--api", "vulkan", "--allow", fans],
+            [fans, "VK_INDEX_TYPE_UINT16", "VK_FORMAT_R32G32B32_SFLOAT"],
+        ),
+        (
+            &["--api", "d3d"],
+            [
+                "D3D_PRIMITIVE_TOPOLOGY_TRIANGLELIST",
+                "DXGI_FORMAT_R16_UINT",
+                "DXGI_FORMAT_R32G32B32_FLOAT",
+            ],
+        ),
+        (
+            &["--api", "metal", "--keep-integers"],
+            [
+                "MTLPrimitiveTypeTriangle",
+                "MTLIndexTypeUInt16",
+                "MTLVertexFormatUShort3",
+            ],
+        ),
+    ] {
+        let primitive = &pack(folder.path(), options).0["primitives"][0];
+        assert_eq!(
+            [
+                &primitive["topology"],
+                &primitive["indices"]["format"],
+                &primitive["attributes"]["POSITION"]["format"]
+            ],
+            expected
+        );
+    }
+}
+
+#[test]
+fn info_says_what_needs_a_copy_and_why() {
+    let folder = tempfile::tempdir().unwrap();
+    fan().write(folder.path(), "fan.glb");
+    let text = run(folder.path(), &["info", "fan.glb", "--api", "d3d"]).output();
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for line in [
+        "d3d 124 B to upload; 48 B of vertices and 12 B of indices need a copy",
+        "POSITION VEC3 u16 DXGI_FORMAT_R32G32B32_FLOAT copy: the API lacks the format",
+        "TEXCOORD_0 VEC2 u16 normalized DXGI_FORMAT_R16G16_UNORM no copy",
+        "target 0 POSITION VEC3 f32 DXGI_FORMAT_R32G32B32_FLOAT no copy",
+        "indices SCALAR u8 DXGI_FORMAT_R16_UINT copy: the API lacks the topology",
+    ] {
+        assert!(text.contains(line), "{line:?} is not in: {text}");
+    }
+}
+
+#[test]
+fn a_refusal_writes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    Model::triangle()
+        .with("/accessors/0/count", json!(2))
+        .write(folder, "bad.glb");
+    run(folder, &["pack", "bad.glb", "--api", "gl", "-o", "out"])
+        .fails(1, "/meshes/0/primitives/0/indices");
+    run(folder, &["info", "bad.glb", "--api", "gl"]).fails(1, "/meshes/0/primitives/0/indices");
+    run(folder, &["pack", SAMPLE, "--api", "glide", "-o", "out"]).fails(2, "webgl2");
+    run(
+        folder,
+        &[
+            "pack", SAMPLE, "--api", "metal", "--allow", "FANS", "-o", "out",
+        ],
+    )
+    .fails(2, "named FANS");
+    run(folder, &["info", SAMPLE, "--keep-integers"]).fails(2, "--api");
+    run(folder, &["pack", SAMPLE, "--api", "gl", "-o", "bad.glb"]).fails(1, "bad.glb");
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+
+    fs::create_dir_all(folder.join("out/layout.json")).unwrap();
+    run(folder, &["pack", SAMPLE, "--api", "gl", "-o", "out"]).fails(1, "layout.json");
+    assert!(!folder.join("out/geometry.bin").exists());
+}
+
+#[test]
+fn the_models_own_buffer_is_never_overwritten() {
+    let (folder, model) = (tempfile::tempdir().unwrap(), fan());
+    model.write(folder.path(), "geometry.gltf");
+    run(
+        folder.path(),
+        &["pack", "geometry.gltf", "--api", "gl", "-o", "."],
+    )
+    .fails(2, "geometry.bin");
+    assert_eq!(
+        fs::read(folder.path().join("geometry.bin")).unwrap(),
+        model.bin
+    );
+}

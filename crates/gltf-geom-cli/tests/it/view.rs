@@ -1,0 +1,386 @@
+//! `view`. The tests that look at the page's pixels need Chromium, so `scripts/test-drivers` runs them.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::fixture::Model;
+use crate::program::{SAMPLE, run};
+
+const SCRIPT: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../tests/browser/photograph.js"
+);
+const HOSTILE: &str = "</script><img src=x onerror=alert(1)><!--<script>";
+const BACKGROUND: [u8; 3] = [0x2b, 0x30, 0x38];
+
+/// A triangle fan that faces +Z.
+const SQUARE: [[f32; 3]; 4] = [
+    [0.0, 0.0, 0.0],
+    [1.0, 0.0, 0.0],
+    [1.0, 1.0, 0.0],
+    [0.0, 1.0, 0.0],
+];
+
+struct Picture {
+    width: usize,
+    pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    /// The left, top, right and bottom of the pixels in which just these channels are bright.
+    fn extent(&self, channels: [u8; 3]) -> Option<[f64; 4]> {
+        let is_it = |pixel: [u8; 3]| {
+            (0..3).all(|n| {
+                if channels[n] == 1 {
+                    pixel[n] > 110
+                } else {
+                    pixel[n] < 70
+                }
+            })
+        };
+        let found = (0..self.pixels.len()).filter(|&n| is_it(self.pixels[n]));
+        let corners = found
+            .map(|n| [n % self.width, n / self.width])
+            .map(|[x, y]| [x, y, x + 1, y + 1]);
+        let both = |a: [usize; 4], b: [usize; 4]| {
+            [
+                a[0].min(b[0]),
+                a[1].min(b[1]),
+                a[2].max(b[2]),
+                a[3].max(b[3]),
+            ]
+        };
+        Some(corners.reduce(both)?.map(|n| n as f64))
+    }
+
+    /// The pixel on the middle row that is this far to the right of the middle.
+    fn beside_middle(&self, x: isize) -> [u8; 3] {
+        self.pixels[(self.pixels.len() / 2 + self.width / 2).wrapping_add_signed(x)]
+    }
+}
+
+/// What the page says, and its canvas after each step. It must neither fail nor use the network.
+fn photograph(model: &Model, steps: &[&str]) -> (Value, Vec<Picture>) {
+    let folder = tempfile::tempdir().unwrap();
+    model.write(folder.path(), "a&amp;b.glb");
+    run(folder.path(), &["view", "a&amp;b.glb", "-o", "page.html"]).output();
+    let node = Command::new("node")
+        .current_dir(&folder)
+        .args([SCRIPT, "page.html", "step"])
+        .args(steps)
+        .output()
+        .unwrap();
+    assert!(
+        node.status.success(),
+        "{}",
+        String::from_utf8_lossy(&node.stderr)
+    );
+    let page: Value = serde_json::from_slice(&node.stdout).unwrap();
+    assert_eq!(page["problems"], json!([]));
+
+    let picture = |step| {
+        let file = File::open(folder.path().join(format!("step{step}.png"))).unwrap();
+        let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut bytes).unwrap();
+        let pixels = bytes
+            .chunks(frame.color_type.samples())
+            .map(|pixel| [pixel[0], pixel[1], pixel[2]]);
+        Picture {
+            width: frame.width as usize,
+            pixels: pixels.collect(),
+        }
+    };
+    (page, (0..steps.len()).map(picture).collect())
+}
+
+/// Adds a node with a fan of this colour.
+fn add(model: &mut Model, color: [u8; 3], mut primitive: Value, mut node: Value) -> usize {
+    let factor = [color[0], color[1], color[2], 1];
+    primitive["material"] = model
+        .add(
+            "materials",
+            json!({"pbrMetallicRoughness": {"baseColorFactor": factor}}),
+        )
+        .into();
+    primitive["mode"] = 6.into();
+    node["mesh"] = model.mesh(primitive).into();
+    model.add("nodes", node)
+}
+
+fn white_square() -> Model {
+    let mut model = Model::new();
+    let square = model.vectors(&SQUARE);
+    add(
+        &mut model,
+        [1, 1, 1],
+        json!({"attributes": {"POSITION": square}}),
+        json!({}),
+    );
+    model
+}
+
+fn hostile() -> Model {
+    let mut model = white_square().with("/meshes/0/name", HOSTILE.into());
+    model.primitive()["attributes"][HOSTILE] = model.normalized(&[[1_i8, 2]; 4]).into();
+    model
+}
+
+#[test]
+fn the_page_holds_no_markup_from_the_file_and_no_address() {
+    let folder = tempfile::tempdir().unwrap();
+    hostile().write(folder.path(), "model.glb");
+    assert_eq!(
+        run(folder.path(), &["view", "model.glb", "-o", "page.html"]).output(),
+        ""
+    );
+    let page = fs::read_to_string(folder.path().join("page.html")).unwrap();
+    assert!(page.contains("onerror=alert") && page.contains("default-src 'none'"));
+    assert!(
+        ["<img", "<!--", "://"]
+            .iter()
+            .all(|text| !page.contains(text))
+    );
+    assert_eq!(
+        page.matches("<script").count(),
+        page.matches("</script>").count()
+    );
+}
+
+#[test]
+fn a_refusal_writes_no_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    Model::triangle()
+        .with("/accessors/0/count", json!(2))
+        .write(folder, "bad.glb");
+    run(folder, &["view", "bad.glb", "-o", "page.html"]).fails(1, "/meshes/0/primitives/0/indices");
+    run(folder, &["view", "bad.glb", "-o", "bad.glb"]).fails(2, "bad.glb");
+    run(folder, &["view", SAMPLE, "-o", "page.html", "--scene", "7"]).fails(2, "no scene 7");
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn names_stay_text_and_formats_are_listed() {
+    let (page, _) = photograph(&hostile(), &["look"]);
+    let text = page["text"].as_str().unwrap();
+    assert_eq!(page["title"], "a&amp;b.glb");
+    assert!(
+        text.contains(&format!("mesh 0 \"{HOSTILE}\", primitive 0")),
+        "{text}"
+    );
+    assert!(
+        text.contains(&format!(
+            "{HOSTILE}\tVEC2 i8 normalized\t2 x BYTE normalized"
+        )),
+        "{text}"
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn everything_is_drawn_in_its_place_even_on_the_earths_surface() {
+    let mut model = white_square();
+    let plain = json!({"attributes": {"POSITION": 0}});
+
+    let shorts = model.vectors(&SQUARE.map(|corner| corner.map(|value| value as u16 * 60_000)));
+    add(
+        &mut model,
+        [1, 0, 0],
+        json!({"attributes": {"POSITION": shorts}}),
+        json!({"translation": [2, 0, 0], "scale": [2.5e-5, 2.5e-5, 2.5e-5]}),
+    );
+
+    let instances = json!({"attributes": {"TRANSLATION": model.vectors(&[[4_f32, 0.0, 0.0], [6.0, 1.0, 0.0]])}});
+    add(
+        &mut model,
+        [0, 1, 0],
+        plain.clone(),
+        json!({"extensions": {"EXT_mesh_gpu_instancing": instances}}),
+    );
+
+    add(
+        &mut model,
+        [0, 0, 1],
+        plain,
+        json!({"translation": [2, 3, 0], "scale": [-2, 1, 1]}),
+    );
+
+    // More targets than a shader has inputs. They move the square by (3, 3).
+    let target = json!({"POSITION": model.vectors(&[[1_i8, 1, 0]; 4])});
+    add(
+        &mut model,
+        [1, 1, 0],
+        json!({"attributes": {"POSITION": 0}, "targets": vec![target; 24]}),
+        json!({"weights": vec![0.125; 24]}),
+    );
+
+    // Morphed by (1, 0), and then halfway between two joints, by weights that total 2 in two sets.
+    let (first, second, weights) = (
+        model.vectors(&[[0_u8; 4]; 4]),
+        model.vectors(&[[1_u16; 4]; 4]),
+        model.vectors(&[[0.25_f32; 4]; 4]),
+    );
+    let attributes = json!({"POSITION": 0, "JOINTS_0": first, "WEIGHTS_0": weights, "JOINTS_1": second, "WEIGHTS_1": weights});
+    let skinned = json!({"attributes": attributes, "targets": [{"POSITION": model.vectors(&[[1_f32, 0.0, 0.0]; 4])}]});
+    add(
+        &mut model,
+        [1, 0, 1],
+        skinned,
+        json!({"skin": 0, "weights": [1], "translation": [50, 0, 0]}),
+    );
+
+    // With no weight it follows its first joint, and its instance still moves it.
+    let attributes =
+        json!({"POSITION": 0, "JOINTS_0": second, "WEIGHTS_0": model.vectors(&[[0_f32; 4]; 4])});
+    let instance = json!({"attributes": {"TRANSLATION": model.vectors(&[[-6_f32, 0.0, 0.0]])}});
+    add(
+        &mut model,
+        [0, 1, 1],
+        json!({"attributes": attributes}),
+        json!({"skin": 0, "extensions": {"EXT_mesh_gpu_instancing": instance}}),
+    );
+
+    let joints = [[4, 3, 0], [6, 5, 0]]
+        .map(|translation| model.add("nodes", json!({"translation": translation})));
+    model.add("skins", json!({"joints": joints}));
+    // Here, neighbouring 32-bit floats are half a square apart.
+    let earth = model.add("nodes", json!({"translation": [6_378_137.3, -4_510_731.1, 5e6], "children": Vec::from_iter(0..=joints[1])}));
+    model.add("scenes", json!({"nodes": [earth]}));
+
+    let (_, pictures) = photograph(&model, &["#front"]);
+    let ([left, .., bottom], [.., right, _]) = (
+        pictures[0].extent([1, 1, 1]).unwrap(),
+        pictures[0].extent([0, 1, 0]).unwrap(),
+    );
+    let unit = (right - left) / 7.0;
+    assert!(unit > 40.0);
+    for (color, [x0, y0, x1, y1]) in [
+        ([1, 1, 1], [0.0, 0.0, 1.0, 1.0]),
+        ([1, 0, 0], [2.0, 0.0, 3.5, 1.5]),
+        ([0, 1, 0], [4.0, 0.0, 7.0, 2.0]),
+        ([0, 0, 1], [0.0, 3.0, 2.0, 4.0]),
+        ([1, 1, 0], [3.0, 3.0, 4.0, 4.0]),
+        ([1, 0, 1], [6.0, 4.0, 7.0, 5.0]),
+        ([0, 1, 1], [0.0, 5.0, 1.0, 6.0]),
+    ] {
+        let expected = [
+            left + unit * x0,
+            bottom - unit * y1,
+            left + unit * x1,
+            bottom - unit * y0,
+        ];
+        let found = pictures[0].extent(color).unwrap_or_default();
+        assert!(
+            (0..4).all(|n| (found[n] - expected[n]).abs() <= 2.0),
+            "{color:?} is at {found:?}, not {expected:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn shading_by_normal_shows_world_normals_whether_stored_or_flat() {
+    // From the left: stored normals in a stretched mirror, a mirrored face, and a face turned away.
+    let mut model = white_square();
+    model.primitive()["attributes"]["NORMAL"] = model.normalized(&[[90_i8, 0, 90]; 4]).into();
+    model.json["nodes"][0]["scale"] = json!([-1, 1, 0.75]);
+    let plain = json!({"attributes": {"POSITION": 0}});
+    add(
+        &mut model,
+        [1, 1, 1],
+        plain.clone(),
+        json!({"translation": [1, 0, 0], "scale": [-1, 1, 1]}),
+    );
+    add(
+        &mut model,
+        [1, 1, 1],
+        plain,
+        json!({"translation": [2, 0, 0], "rotation": [0, 1, 0, 0]}),
+    );
+
+    let (_, pictures) = photograph(&model, &["#front", "#normals"]);
+    for (x, normal) in [
+        (-160, [-0.6, 0.0, 0.8]),
+        (0, [0.0, 0.0, 1.0]),
+        (160, [0.0, 0.0, -1.0]),
+    ] {
+        let (lit, found) = (pictures[0].beside_middle(x), pictures[1].beside_middle(x));
+        assert!(lit[0] > 110 && lit == [lit[0]; 3], "{lit:?}");
+        assert!(
+            (0..3).all(|n| (f64::from(found[n]) - 127.5 * (1.0 + normal[n])).abs() < 1.5),
+            "{found:?} is not {normal:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn vertex_colours_lines_and_points_are_drawn() {
+    let mut model = white_square();
+    model.primitive()["attributes"]["COLOR_0"] = model.normalized(&[[0_u16, 65535, 0]; 4]).into();
+    for (color, mode, x) in [([1, 0, 0], 2, -1.5), ([0, 0, 1], 0, 1.5)] {
+        let node = add(
+            &mut model,
+            color,
+            json!({"attributes": {"POSITION": 0}}),
+            json!({"translation": [x, 0, 0]}),
+        );
+        model.json["meshes"][node]["primitives"][0]["mode"] = mode.into();
+    }
+    let (_, pictures) = photograph(&model, &["#front"]);
+    let [left, top, right, bottom] = pictures[0].extent([0, 1, 0]).unwrap();
+    for (color, shift) in [
+        ([1, 0, 0], -1.5 * (right - left)),
+        ([0, 0, 1], 1.5 * (right - left)),
+    ] {
+        let (found, expected) = (
+            pictures[0].extent(color).unwrap(),
+            [left + shift, top, right + shift, bottom],
+        );
+        assert!(
+            (0..4).all(|n| (found[n] - expected[n]).abs() <= 4.0),
+            "{found:?} is not {expected:?}"
+        );
+        assert_eq!(pictures[0].beside_middle(shift as isize), BACKGROUND);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_controls_zoom_orbit_and_hide() {
+    let (_, pictures) = photograph(
+        &white_square(),
+        &["#front", "scroll", "drag", "#reset", "li input"],
+    );
+    let widths: Vec<_> = pictures
+        .iter()
+        .map(|picture| {
+            picture
+                .extent([1, 1, 1])
+                .map_or(0.0, |extent| extent[2] - extent[0])
+        })
+        .collect();
+    assert!(
+        widths[0] > 300.0 && (widths[0] / 2.0 - widths[1]).abs() <= 2.0,
+        "{widths:?}"
+    );
+    assert!(widths[2] <= 1.0 && widths[3] > widths[1], "{widths:?}");
+    assert!(pictures[4].pixels.iter().all(|&pixel| pixel == BACKGROUND));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_empty_scene_says_so() {
+    let (page, _) = photograph(&Model::new(), &["look"]);
+    assert!(
+        page["text"]
+            .as_str()
+            .unwrap()
+            .contains("The scene draws nothing.")
+    );
+}
