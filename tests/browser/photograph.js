@@ -10,7 +10,7 @@ import { launch } from "./chromium.js";
 const [file, prefix, ...steps] = process.argv.slice(2);
 const address = pathToFileURL(file).href;
 const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1080, height: 560 }, offline: true });
+const page = await browser.newPage({ viewport: { width: 1120, height: 560 }, offline: true });
 
 const problems = [];
 page.on("pageerror", (error) => problems.push(error.message));

@@ -21,7 +21,7 @@ impl Gpu {
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         });
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
-            .context("no graphics driver; on Debian, install mesa-vulkan-drivers, libegl1 and libgl1-mesa-dri")?;
+            .context("no graphics driver; on Debian, install mesa-vulkan-drivers and libegl1")?;
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             ..Default::default()

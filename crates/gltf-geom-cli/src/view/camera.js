@@ -9,8 +9,8 @@ class Camera {
   }
 
   // Shows the whole scene, from this direction.
-  reset(yaw = 0.6, pitch = 0.4) {
-    Object.assign(this, { yaw, pitch, target: [0, 0, 0], distance: this.radius * Math.hypot(1, FOCAL_LENGTH) });
+  reset(yaw = 0.6, pitch = 0.55) {
+    Object.assign(this, { yaw, pitch, target: [0, 0, 0], distance: 1.04 * this.radius * Math.hypot(1, FOCAL_LENGTH) });
   }
 
   // Right, up and backwards.

@@ -14,7 +14,7 @@ vec3 lit(vec3 normal) {
   vec3 n = normal * axes;
   float key = max(dot(n, normalize(vec3(-0.4, 0.6, 0.7))), 0.0);
   float fill = max(dot(n, normalize(vec3(0.8, -0.2, 0.4))), 0.0);
-  return albedo * (0.06 + 0.68 * key * key + 0.14 * fill) + 0.02 * pow(key, 6.0);
+  return albedo * (0.09 + 0.74 * key * key + 0.16 * fill) + 0.02 * pow(key, 6.0);
 }
 
 vec3 srgb(vec3 linear) {

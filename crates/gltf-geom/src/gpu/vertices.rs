@@ -7,7 +7,7 @@ use super::attribute::as_meant;
 use super::encode::{Encoder, Rows, does_not_fit, encode};
 use super::interleave::{self, Column, Interleaved, Values};
 use super::plan::require_size;
-use super::split::Split;
+use super::split::{Split, covering};
 use super::{Field, VertexFormat, VertexLayout};
 use crate::accessor::Layout;
 use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
@@ -191,13 +191,12 @@ impl<'a> Vertices<'a> {
             format.encoding,
             format.components.min(layout.format().components() as u8),
         );
-        layout.spend(budget, 0)?;
         self.primitive
             .source
             .unpack_meshopt(layout.places(), budget)?;
         let values = match self.split.is_some() || layout.sparse().is_some() {
             true => Values::Packed(self.pack(&layout, format, budget)?),
-            false => Values::Stored(layout),
+            false => layout.spend(budget, 0).map(|()| Values::Stored(layout))?,
         };
         Ok(Some(Column {
             offset,
@@ -237,6 +236,9 @@ impl<'a> Vertices<'a> {
         format: VertexFormat,
         budget: &mut Budget<'_>,
     ) -> Result<Vec<u8>> {
+        let layout = &self
+            .origins()
+            .map_or_else(|| layout.clone(), |origins| covering(layout, origins));
         let size = format.size();
         layout.spend(budget, size)?;
         let mut stored = memory::zeroed(layout.count() * size)?;
@@ -251,7 +253,7 @@ impl<'a> Vertices<'a> {
         };
         let mut copies = memory::with_capacity(origins.len() * size)?;
         for &origin in origins {
-            copies.extend_from_slice(&stored[origin as usize * size..][..size]);
+            copies.extend_from_slice(&stored[(origin as usize - layout.first()) * size..][..size]);
         }
         Ok(copies)
     }

@@ -51,7 +51,7 @@ pub fn attribute(model: &mut Model, format: Format, offset: usize, stride: usize
     )
 }
 
-fn described(format: Format, mut accessor: Value) -> Value {
+pub fn described(format: Format, mut accessor: Value) -> Value {
     accessor["componentType"] = format.component.code().into();
     accessor["type"] = format.element.name().into();
     accessor["normalized"] = format.normalized.into();

@@ -2,10 +2,12 @@
 
 use gltf_geom::gpu::{Api, Attribute, Draw, PlanOptions, PlannedPrimitive, VertexFormat};
 use gltf_geom::{Asset, Mode};
+use proptest::prelude::*;
 use serde_json::json;
 
 use super::models;
 use crate::fixture::Model;
+use crate::layouts::seeded;
 
 /// Decodes one component by its format's name, as the APIs define those.
 pub fn component(format: VertexFormat, bytes: &[u8]) -> f64 {
@@ -249,4 +251,27 @@ fn large_streams_from_a_file_are_written_in_pieces_by_several_threads() {
         .open(model.write(folder.path(), "large.gltf"))
         .unwrap();
     verify(&asset, PlanOptions::new(Api::WebGpu), &[]);
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn accessors_that_overlap_in_any_way_are_fetched_exactly(
+        count in 1..6_usize,
+        accessors in prop::collection::vec((prop::sample::select(Vec::from_iter(models::formats())), 0..90_usize, 0..12_usize, 0..9_usize), 1..8),
+    ) {
+        let (mut model, mut attributes) = (Model::new(), json!({}));
+        // With one bit clear in every byte, no float is NaN.
+        model.view(&Vec::from_iter((0..600).map(|n| (n * 37) as u8 & 0xbf)), json!({}));
+        for (n, (format, start, offset, gap)) in accessors.into_iter().enumerate() {
+            let view = json!({"buffer": 0, "byteOffset": start, "byteLength": 500, "byteStride": format.size() + gap});
+            let place = json!({"bufferView": model.add("bufferViews", view), "byteOffset": offset});
+            let mut accessor = models::described(format, place);
+            accessor["count"] = count.into();
+            attributes[format!("_{n}")] = model.add("accessors", accessor).into();
+        }
+        model.mesh(json!({"attributes": attributes}));
+        verify_everywhere(&model);
+    }
 }

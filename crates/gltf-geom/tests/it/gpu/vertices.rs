@@ -271,6 +271,41 @@ fn missing_normals_are_flat_and_split_only_the_vertices_on_a_crease() {
 }
 
 #[test]
+fn generating_normals_reads_only_the_primitives_part_of_a_shared_vertex_buffer() {
+    let mut model = Model::new();
+    let positions = model.vectors(&TRIANGLE.repeat(3000));
+    let indices = model.scalars(&[6002_u16, 6001, 6000]);
+    model.mesh(json!({"attributes": {"POSITION": positions}, "indices": indices}));
+    let asset = Options::new()
+        .max_bytes(1000)
+        .open_bytes(model.glb())
+        .unwrap();
+    let layout = VertexLayout::new()
+        .buffer(
+            6,
+            [
+                field("POSITION", "uint8x3", 0),
+                field("NORMAL", "sint8x3", 3),
+            ],
+        )
+        .unwrap();
+    let bytes = layout
+        .vertices(asset.primitive(0, 0).unwrap())
+        .unwrap()
+        .to_vec(0)
+        .unwrap();
+    assert_eq!(
+        bytes,
+        [
+            [0, 1, 0, 0, 0, 255],
+            [1, 0, 0, 0, 0, 255],
+            [0, 0, 0, 0, 0, 255]
+        ]
+        .concat()
+    );
+}
+
+#[test]
 fn missing_tangents_point_along_u_and_their_bitangents_up_the_image() {
     let mut model = Model::triangle();
     // The top of an image is v = 0. Set 0 shows one upright on the triangle, and set 1 mirrored.
