@@ -226,6 +226,13 @@ fn every_topology_draws_the_same_items() {
 }
 
 #[test]
+fn compressed_sparse_and_embedded_models_upload_like_any_other() {
+    crate::specimens::specimens()
+        .iter()
+        .for_each(verify_everywhere);
+}
+
+#[test]
 fn optional_features_give_the_same_values() {
     let formats = VertexFormat::all().filter_map(|format| Api::Vulkan.vertex_format(format));
     let names: Vec<_> = formats.map(|constant| constant.name).collect();
