@@ -124,7 +124,7 @@ void measure(const char* path, bool map, size_t runs, double seconds) {
     std::vector<double> times;
     double total = 0;
     while (times.size() < runs || (total < seconds && times.size() < max_runs)) {
-        malloc_trim(0);
+        malloc_trim(64 << 10);  // As in the Rust worker.
         auto start = Clock::now();
         auto outputs = decode(path, map);
         double elapsed = std::chrono::duration<double>(Clock::now() - start).count();

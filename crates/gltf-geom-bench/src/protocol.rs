@@ -53,11 +53,12 @@ fn setting(name: &str) -> Result<String> {
     env::var(name).with_context(|| format!("{name} is set by bench/run"))
 }
 
+/// All but 64 KB. With none kept, a tiny file's time is mostly whether the heap happens to grow.
 fn release_free_pages() {
     // SAFETY: `malloc_trim` has no preconditions, and touches only memory that is free.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
-        libc::malloc_trim(0);
+        libc::malloc_trim(64 << 10);
     }
 }
 

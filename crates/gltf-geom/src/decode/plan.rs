@@ -9,7 +9,7 @@ use crate::accessor::{Destination, Layout};
 use crate::element::{ComponentType, Format};
 use crate::error::Result;
 use crate::kernel::{Largest, Level};
-use crate::memory::{self, Budget, PIECE, Pages};
+use crate::memory::{self, Budget, FreeNote, PIECE, Pages};
 use crate::source::{Place, Source, Window};
 
 /// Setting out to read a stream takes about as long as writing this many bytes.
@@ -42,6 +42,7 @@ pub(crate) struct Plan<'s> {
 pub(crate) struct Streams {
     words: Vec<u32>,
     entries: Vec<Entry>,
+    _note: FreeNote,
 }
 
 #[derive(Debug)]
@@ -154,7 +155,11 @@ impl<'s> Plan<'s> {
                     .iter_mut()
                     .try_for_each(|part| part.read(source, window, requests, &entries, &pages))
             })?;
-        Ok(Streams { words, entries })
+        Ok(Streams {
+            words,
+            entries,
+            _note: FreeNote(4 * ends[0]),
+        })
     }
 }
 

@@ -77,10 +77,13 @@ impl<'j> Reader<'j> {
         let mut next = self.jiter.next_object_bytes().map_err(syntax)?;
         while let Some(key) = next {
             let key = range_in(text, key);
-            match &text[key.clone()] {
-                plain if !plain.contains(&b'\\') => member(self, plain),
-                _ => member(self, Text(key.clone()).get(text).as_bytes()),
-            }
+            let unescaped = may_be_escaped(text, &key).then(|| Text(key.clone()).get(text));
+            member(
+                self,
+                unescaped
+                    .as_deref()
+                    .map_or(&text[key.clone()], str::as_bytes),
+            )
             .map_err(|error| error.inside(Text(key).get(text)))?;
             next = self.jiter.next_key_bytes().map_err(syntax)?;
         }
@@ -119,6 +122,17 @@ impl<'j> Reader<'j> {
     pub(super) fn syntax(&self) -> impl Fn(JiterError) -> Error + Copy + use<'j> {
         let (text, start) = (self.text, self.start);
         move |error| syntax_error(text, start + error.index, &error.error_type)
+    }
+}
+
+/// Looks at a short key's 16 bytes in one step, at the price of seeing backslashes just after it.
+#[inline]
+fn may_be_escaped(text: &[u8], key: &Range<usize>) -> bool {
+    match text[key.start..].first_chunk::<16>() {
+        Some(bytes) if key.len() <= 16 => {
+            bytes.iter().fold(false, |any, &byte| any | (byte == b'\\'))
+        }
+        _ => text[key.clone()].contains(&b'\\'),
     }
 }
 

@@ -5,7 +5,7 @@ mod pages;
 mod threads;
 
 pub(crate) use budget::Budget;
-pub(crate) use pages::Pages;
+pub(crate) use pages::{FreeNote, Pages};
 pub(crate) use threads::Threads;
 
 use bytemuck::Pod;

@@ -2,35 +2,54 @@
 //!
 //! One call that faults in a whole piece is about twice as fast as a fault for each page, and
 //! huge pages are ten times faster again. But where a virtual machine hands idle memory back to
-//! its host, or the kernel must compact memory first, a huge page is ten times *slower*. Nothing
-//! tells the two cases apart in advance, so an allocation starts on huge pages and leaves them
-//! at the first slow one.
+//! its host, a huge page is ten times *slower* on its first use, and quick only once it has been
+//! freed and is used again. Nothing tells the two kinds of machine apart in advance. So a large
+//! allocation starts on huge pages and leaves them at the first slow one, unless the process has
+//! already freed a result of about its size, and so is likely to use those pages again.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Below this size, one slow huge page would cost more than the others could save.
-const HUGE_FROM: usize = 16 << 20;
+const TRIAL_FROM: usize = 16 << 20;
 /// Below this size, the system call costs as much as the faults.
-const POPULATE_FROM: usize = 32 << 10;
+const POPULATE_FROM: usize = 16 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Small pages take about half of this for as many bytes as a huge page has.
 const SLOW: Duration = Duration::from_millis(1);
 
+/// The size of the largest result that has been freed.
+static LARGEST_FREED: AtomicUsize = AtomicUsize::new(0);
+
 /// The pages of one fresh allocation, all of which is about to be written.
 pub(crate) struct Pages {
     addresses: Range<usize>,
-    huge: AtomicBool,
+    /// Whether huge pages are in use, and are to be given up if one is slow.
+    on_trial: AtomicBool,
+}
+
+/// Kept beside a result of this many bytes, to note when that is freed.
+#[derive(Debug)]
+pub(crate) struct FreeNote(pub usize);
+
+impl Drop for FreeNote {
+    fn drop(&mut self) {
+        if self.0 >= HUGE_PAGE {
+            LARGEST_FREED.fetch_max(self.0, Relaxed);
+        }
+    }
 }
 
 impl Pages {
     pub fn new<T>(memory: &[T]) -> Self {
         let addresses = addresses(memory);
-        let huge = addresses.len() >= HUGE_FROM && advise(&addresses, Advice::Huge);
+        let is_repeat = addresses.len() / 4 < LARGEST_FREED.load(Relaxed);
+        let least = if is_repeat { HUGE_PAGE } else { TRIAL_FROM };
+        let is_huge = addresses.len() >= least && advise(&addresses, Advice::Huge);
         Self {
             addresses,
-            huge: AtomicBool::new(huge),
+            on_trial: AtomicBool::new(is_huge && !is_repeat),
         }
     }
 
@@ -40,10 +59,10 @@ impl Pages {
         if piece.len() < POPULATE_FROM {
             return;
         }
-        let started = self.huge.load(Relaxed).then(Instant::now);
+        let started = self.on_trial.load(Relaxed).then(Instant::now);
         advise(&piece, Advice::Populate);
         let slow = SLOW * piece.len().div_ceil(HUGE_PAGE) as u32;
-        if started.is_some_and(|time| time.elapsed() > slow) && self.huge.swap(false, Relaxed) {
+        if started.is_some_and(|time| time.elapsed() > slow) && self.on_trial.swap(false, Relaxed) {
             advise(&self.addresses, Advice::NoHuge);
         }
     }

@@ -22,7 +22,7 @@ pub(crate) use extensions::is_unknown;
 #[cfg(feature = "batch")]
 pub(crate) use files::version_of;
 pub(crate) use open::Model;
-pub(crate) use views::{Place, View};
+pub(crate) use views::Place;
 pub(crate) use window::{SMALL_READ, Window};
 
 use crate::container::Container;
