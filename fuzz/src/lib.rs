@@ -5,6 +5,7 @@
 mod allocator;
 #[path = "../../crates/gltf-geom/tests/it/exercise.rs"]
 mod exercise;
+#[allow(clippy::new_without_default)]
 #[path = "../../crates/gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 #[path = "../../crates/gltf-geom/tests/it/specimens.rs"]
