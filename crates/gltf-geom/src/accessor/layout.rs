@@ -364,7 +364,7 @@ impl Layout {
 
     /// The same layout, for values that can only be fractions: colours, weights and directions.
     #[must_use]
-    pub fn as_fractions(mut self) -> Self {
+    pub fn into_fractions(mut self) -> Self {
         if self.format.component.size() < 4 {
             self.format.normalized = true;
             if let Some(sparse) = &mut self.sparse {

@@ -26,9 +26,12 @@ pub struct Values<'a, C> {
 /// What to do to each piece of the output, before and after it is read into.
 #[derive(Default)]
 pub(crate) struct Steps<'s> {
-    pub before: Option<&'s (dyn Fn(&mut [u8]) + Sync)>,
-    pub after: Option<&'s (dyn Fn(&[u8]) + Sync)>,
+    pub before: Option<Before<'s>>,
+    pub after: Option<After<'s>>,
 }
+
+type Before<'s> = &'s (dyn Fn(&mut [u8]) + Sync);
+type After<'s> = &'s (dyn Fn(&[u8]) + Sync);
 
 impl<'a, C: Component> Values<'a, C> {
     pub(super) fn new(accessor: Accessor<'a>) -> Self {
@@ -96,10 +99,7 @@ impl<'a, C: Component> Values<'a, C> {
     }
 
     /// Like [`Self::read`], and shows all of the result to `after`, a piece at a time.
-    pub(crate) fn read_then<T: Pod>(
-        &self,
-        after: Option<&(dyn Fn(&[u8]) + Sync)>,
-    ) -> Result<Cow<'a, [T]>> {
+    pub(crate) fn read_then<T: Pod>(&self, after: Option<After<'_>>) -> Result<Cow<'a, [T]>> {
         let (length, Accessor { source, layout }) = (self.length_as::<T>()?, &self.accessor);
         self.accessor.prepare(self.size())?;
         if let Some(Ok(items)) = layout

@@ -117,7 +117,7 @@ impl<'a> Attribute<'a> {
 /// An attribute's layout, normalized if its name leaves no other reading.
 pub(super) fn as_meant(name: &str, layout: Layout) -> Layout {
     match Meaning::from_name(name).is_some_and(Meaning::is_fraction) {
-        true => layout.as_fractions(),
+        true => layout.into_fractions(),
         false => layout,
     }
 }

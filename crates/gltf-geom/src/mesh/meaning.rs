@@ -140,7 +140,7 @@ impl<'a> Primitive<'a> {
         let layout = layout.require(meaning.elements(target.is_some()));
         let layout = layout.map_err(|error| self.blame_attribute(target, &name, error))?;
         Ok(Some(if meaning.is_fraction() {
-            layout.as_fractions()
+            layout.into_fractions()
         } else {
             layout
         }))

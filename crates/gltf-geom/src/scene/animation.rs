@@ -269,7 +269,7 @@ fn request(
     // Sampling gives every channel values of its own, however many share the sampler.
     plan.budget.spend((values.count() / expected) as u64, 32)?;
     let values = if matches!(property, Property::Rotation | Property::Weights) {
-        values.as_fractions()
+        values.into_fractions()
     } else {
         values
     };

@@ -64,7 +64,7 @@ impl Instances {
                 }
                 plan.add(
                     if element == Vec4 {
-                        layout.as_fractions()
+                        layout.into_fractions()
                     } else {
                         layout
                     },
