@@ -2,6 +2,7 @@
 
 mod batch;
 mod check;
+mod completions;
 mod dump;
 mod explain;
 mod export;
@@ -17,7 +18,7 @@ mod world;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Exact geometry out of any glTF or GLB file.
 #[derive(Parser)]
@@ -35,6 +36,7 @@ Examples:
   gltf-geom dump model.glb --attribute POSITION --range 0..10
   gltf-geom explain model.glb --attribute NORMAL --element 5
   gltf-geom export model.glb -o model.obj
+  gltf-geom batch models -o meshes
   gltf-geom pack model.glb --api vulkan -o packed
   gltf-geom view model.glb -o model.html
   gltf-geom check model.glb
@@ -51,6 +53,7 @@ enum Command {
     Pack(pack::Pack),
     View(view::View),
     Check(check::Check),
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +67,32 @@ fn main() -> ExitCode {
         Command::Pack(command) => command.run(&reading),
         Command::View(command) => command.run(&reading),
         Command::Check(command) => command.run(&reading),
+        Command::Completions(command) => command.run(Arguments::command()),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_and_they_parse() {
+        let program = Arguments::command();
+        for command in program.get_subcommands().chain([&program]) {
+            let help = command.get_after_help().unwrap().to_string();
+            let examples: Vec<_> = help
+                .lines()
+                .filter_map(|line| line.split_once(" gltf-geom "))
+                .collect();
+            assert!(!examples.is_empty(), "{}", command.get_name());
+            for (_, example) in examples {
+                let words = example
+                    .split(' ')
+                    .take_while(|word| ![">", "|"].contains(word));
+                let parsed = Arguments::try_parse_from(["gltf-geom"].into_iter().chain(words));
+                assert!(parsed.is_ok(), "{example}");
+            }
+        }
+    }
 }

@@ -201,7 +201,7 @@ fn begin<'e>(
 fn the_sample_is_a_ring() -> Result<()> {
     let asset = Asset::open(concat!(
         env!("CARGO_MANIFEST_DIR"),
-        "/../gltf-geom/samples/torus.glb"
+        "/../../samples/torus.glb"
     ))?;
     let pixels = render(
         &Gpu::open(wgpu::Backends::VULKAN, wgpu::Features::empty())?,

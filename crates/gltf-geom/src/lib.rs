@@ -13,6 +13,14 @@
 //!
 //! Start at [`Asset`]. Quantization, strides, sparse accessors, Draco and meshopt are handled on
 //! the way, and no input causes a panic.
+//!
+//! | For | See |
+//! |---|---|
+//! | a primitive's own values | [`Primitive`], [`Accessor`], [`Geometry`] |
+//! | what a viewer draws | [`scene`] |
+//! | vertex buffers for a graphics API | [`gpu`] |
+//! | what is wrong with a file | [`check`], [`Asset::explain`] |
+//! | OBJ, PLY, STL, NPZ and GLB files | `export` and `batch`, each behind the feature of its name |
 
 #![warn(missing_docs, missing_debug_implementations)]
 #![deny(unsafe_code)]
@@ -53,3 +61,12 @@ pub use error::{Error, ErrorKind, Printable, Result};
 pub use explain::{ExplainedComponent, Explanation, Hop, Subject};
 pub use mesh::{Mode, Primitive, Target};
 pub use normalized::{normalize, quantize};
+
+/// Runs the Rust examples of the README and the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/world.md")]
+#[doc = include_str!("../../../docs/gpu.md")]
+#[doc = include_str!("../../../docs/check.md")]
+struct Manual;

@@ -3,10 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-pub const SAMPLE: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/../gltf-geom/samples/torus.glb"
-);
+pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/torus.glb");
 
 #[derive(Debug)]
 pub struct Run {
