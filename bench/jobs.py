@@ -45,6 +45,10 @@ def library(task: str) -> list[Contender]:
     ]
 
 
+def package(task: str) -> Contender:
+    return Contender("python", "ours", lambda: [with_package(task)])
+
+
 def command_line(*arguments: str) -> Contender:
     """Our program, start-up included."""
     return Contender(
@@ -86,7 +90,16 @@ def self_timed(path: str) -> Contender:
     )
 
 
-EXPORT = command_line("export", "{file}", "-o", "{out}")
+def export(
+    extension: str, count: Callable[[Path], dict[str, int]], *peers: Contender
+) -> Job:
+    ours = [command_line("export", "{file}", "-o", "{out}"), package("export")]
+    summary = f"load, and write {extension.upper()}"
+    return Job(summary, EXPORTED, [*ours, *peers], 3, (f"model.{extension}", count))
+
+
+EXPORTED = ["medium", "parts", "whole"]
+TRIMESH_EXPORT = trimesh(python("trimesh_peer.py", "export"))
 MAIN_FILES = [
     "float",
     "quantized",
@@ -114,6 +127,7 @@ JOBS = {
         MAIN_FILES + SHAPES,
         [
             *library("decode"),
+            package("decode"),
             gltf_crate("gltf-decode"),
             Contender(
                 "cgltf",
@@ -127,11 +141,17 @@ JOBS = {
             copy("copy-fresh-1", ["1"], ["fresh", "huge"]),
         ],
     ),
+    "read": Job(
+        "open, and read the positions and the indices of one primitive after another",
+        MAIN_FILES,
+        [*library("read"), package("read"), gltf_crate("gltf-read")],
+    ),
     "codecs": Job(
-        "the same, on Draco and meshopt files",
+        "decode, on Draco and meshopt files",
         [stem for stem in BY_STEM if "+" in stem],
         [
             *library("decode"),
+            package("decode"),
             Contender(
                 "gltf-transform", "peer", lambda: [node("workers/gltf-transform.mjs")]
             ),
@@ -143,30 +163,32 @@ JOBS = {
         ["tiny", "medium", "parts", "float", "quantized"],
         [
             *library("flatten"),
-            Contender("python", "ours", lambda: [with_package("python_load.py")]),
+            package("flatten"),
             trimesh(python("trimesh_peer.py", "flatten")),
         ],
         runs=3,
     ),
-    "obj": Job(
-        "load, and write OBJ",
-        ["medium", "parts", "whole"],
-        [EXPORT, trimesh(python("trimesh_peer.py", "export")), assimp("objnomtl")],
+    "obj": export("obj", outputs.obj, TRIMESH_EXPORT, assimp("objnomtl")),
+    "ply": export("ply", outputs.ply, TRIMESH_EXPORT, assimp("plyb")),
+    "stl": export("stl", outputs.stl, TRIMESH_EXPORT, assimp("stlb")),
+    "glb": export("glb", outputs.glb, TRIMESH_EXPORT),
+    "npz": export("npz", outputs.npz),
+    "sample": Job(
+        "a million points on a loaded mesh",
+        EXPORTED,
+        [
+            *library("sample"),
+            package("sample"),
+            trimesh(python("trimesh_peer.py", "sample")),
+        ],
         runs=3,
-        output=("model.obj", outputs.obj),
-    ),
-    "ply": Job(
-        "load, and write binary PLY",
-        ["medium", "parts", "whole"],
-        [EXPORT, trimesh(python("trimesh_peer.py", "export")), assimp("plyb")],
-        runs=3,
-        output=("model.ply", outputs.ply),
     ),
     "pose": Job(
         "one frame of a loaded, skinned animation: world positions, into reused memory",
         ["skinned"],
         [
             *library("pose"),
+            package("pose"),
             Contender("three", "peer", lambda: [node("workers/three.mjs")]),
         ],
         runs=60,
@@ -175,8 +197,8 @@ JOBS = {
         "validate a file and its data",
         ["float", "quantized", "many"],
         [
-            Contender("ours", "ours", lambda: [rust("check", "0")]),
-            Contender("ours-1", "ours", lambda: [rust("check", "1")]),
+            *library("check"),
+            package("check"),
             Contender("validator", "peer", lambda: [node("workers/validator.mjs")]),
         ],
         runs=3,
@@ -188,6 +210,26 @@ JOBS = {
             *library("interleave"),
             gltf_crate("gltf-interleave"),
         ],
+    ),
+    "dump": Job(
+        "print every value as JSON",
+        EXPORTED,
+        [command_line("dump", "{file}", "--json")],
+        3,
+    ),
+    "pack": Job(
+        "plan an upload for Vulkan, and write it",
+        EXPORTED,
+        [command_line("pack", "{file}", "--api", "vulkan", "-o", "{out}")],
+        runs=3,
+        output=("packed", outputs.size),
+    ),
+    "view": Job(
+        "write the page that draws the scene",
+        EXPORTED,
+        [command_line("view", "{file}", "-o", "{out}")],
+        runs=3,
+        output=("model.html", outputs.size),
     ),
     "batch": Job(
         "convert a tree of models to binary PLY, on all cores",

@@ -1,6 +1,9 @@
 """Counts what a contender wrote, without taking its word for it."""
 
+import json
 from pathlib import Path
+
+import numpy as np
 
 
 def obj(path: Path) -> dict[str, int]:
@@ -19,3 +22,24 @@ def ply(path: Path) -> dict[str, int]:
 def ply_tree(folder: Path) -> dict[str, int]:
     counts = [ply(file)["triangles"] for file in folder.rglob("*.ply")]
     return {"files": len(counts), "triangles": sum(counts)}
+
+
+def stl(path: Path) -> dict[str, int]:
+    return {"triangles": (path.stat().st_size - 84) // 50}
+
+
+def npz(path: Path) -> dict[str, int]:
+    return {"triangles": len(np.load(path)["triangles"])}
+
+
+def glb(path: Path) -> dict[str, int]:
+    """The triangles of a file that has one mesh."""
+    with path.open("rb") as file:
+        document = json.loads(file.read(int.from_bytes(file.read(20)[12:16], "little")))
+    indices = document["meshes"][0]["primitives"][0]["indices"]
+    return {"triangles": document["accessors"][indices]["count"] // 3}
+
+
+def size(path: Path) -> dict[str, int]:
+    files = path.iterdir() if path.is_dir() else [path]
+    return {"bytes": sum(file.stat().st_size for file in files)}

@@ -49,14 +49,18 @@ def python(script: str, *arguments: str) -> list[str]:
 
 
 @cache
-def with_package(script: str) -> list[str]:
-    """A script that imports a release build of the Python package."""
+def _package() -> Path:
     folder = CACHE / "package"
     flags = ["--quiet", "--disable-pip-version-check", "--no-deps", "--upgrade"]
     call(
         sys.executable, "-m", "pip", "install", *flags, "--target", folder, BENCH.parent
     )
-    return [program("env"), f"PYTHONPATH={folder}", *python(script)]
+    return folder
+
+
+def with_package(task: str) -> list[str]:
+    """The worker that imports a release build of the Python package."""
+    return [program("env"), f"PYTHONPATH={_package()}", *python("package.py", task)]
 
 
 def command(*words: str) -> list[str]:

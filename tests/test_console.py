@@ -13,7 +13,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL
+    )
 
 
 def pattern(shown):
@@ -35,7 +37,9 @@ def pattern(shown):
 def test_a_session_prints_what_the_page_shows(page, tmp_path):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     path = f"{ROOT / 'target/debug'}{os.pathsep}{os.environ['PATH']}"
-    for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+    for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[
+        1:
+    ]:
         command, _, shown = step.partition("\n")
         printed = subprocess.run(
             command.replace("cargo run -q --release --", "gltf-geom"),
@@ -52,7 +56,9 @@ def test_a_session_prints_what_the_page_shows(page, tmp_path):
 
 def test_no_example_of_the_program_escapes_being_run():
     for page in PAGES:
-        assert not re.search(r"^gltf-geom ", "".join(blocks(page, "sh")), re.M), page
+        assert not re.search(
+            r"^gltf-geom ", "".join(blocks(page, "sh")), re.MULTILINE
+        ), page
 
 
 def test_the_reference_names_every_option():
@@ -63,11 +69,11 @@ def test_the_reference_names_every_option():
             [ROOT / "target/debug/gltf-geom", *command, "-h"], text=True
         )
 
-    commands = re.findall(r"^  (\w+)  +[A-Z]", help_of(), re.M)
+    commands = re.findall(r"^  (\w+)  +[A-Z]", help_of(), re.MULTILINE)
     assert len(commands) > 5
     for command in set(commands) - {"help"}:
         assert f"## {command}" in reference
         for option in set(
-            re.findall(r"^ +(?:-\w, )?(--[\w-]+)", help_of(command), re.M)
+            re.findall(r"^ +(?:-\w, )?(--[\w-]+)", help_of(command), re.MULTILINE)
         ) - {"--help"}:
             assert f"`{option}" in reference, f"{command} {option}"

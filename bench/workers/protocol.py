@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Json = dict[str, Any]
 MAX_RUNS = 1001
+SAMPLES = 1_000_000  # The points that the sample job asks for.
 
 
 def serve(task: Callable[[str], Json]) -> None:
@@ -60,4 +61,4 @@ def _start_afresh() -> None:
         shutil.rmtree(output_path())
     output_path().unlink(missing_ok=True)
     gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
+    ctypes.CDLL(None).malloc_trim(64 << 10)  # As in the Rust worker.

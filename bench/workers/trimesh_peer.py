@@ -1,4 +1,4 @@
-"""trimesh's side: the workers `flatten` and `export`, and the command `pool IN OUT`."""
+"""trimesh's side: the workers `flatten`, `export` and `sample`, and the command `pool IN OUT`."""
 
 import multiprocessing
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import trimesh
-from protocol import Json, measure, output_path, serve
+from protocol import SAMPLES, Json, measure, output_path, serve
 
 
 def load(path: str | Path) -> Any:
@@ -23,6 +23,17 @@ def convert(source: str | Path, target: Path) -> None:
     options = {"write_texture": False} if target.suffix == ".obj" else {}
     target.parent.mkdir(parents=True, exist_ok=True)
     load(source).export(target, **options)
+
+
+def sample(path: str) -> Json:
+    mesh = load(path)
+
+    def run() -> Any:
+        # A new mesh each time, since trimesh keeps the areas that it has worked out.
+        fresh = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+        return trimesh.sample.sample_surface(fresh, SAMPLES, seed=0)[0]
+
+    return measure(run, lambda points: {"samples": len(points)})
 
 
 def convert_tree(source: Path, target: Path) -> None:
@@ -42,6 +53,8 @@ if __name__ == "__main__":
         case ["export"]:
             out = output_path()
             serve(lambda path: measure(lambda: convert(path, out), lambda _: {}))
+        case ["sample"]:
+            serve(sample)
         case ["pool", source, target]:
             convert_tree(Path(source), Path(target))
         case _:

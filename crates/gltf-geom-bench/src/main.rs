@@ -15,11 +15,14 @@ fn main() -> Result<()> {
     match arguments[..] {
         ["decode", threads] => serve(|path| ours::decode(path, threads.parse()?)),
         ["interleave", threads] => serve(|path| ours::interleave(path, threads.parse()?)),
+        ["read", threads] => serve(|path| ours::read(path, threads.parse()?)),
+        ["sample", threads] => serve(|path| ours::sample(path, threads.parse()?)),
         ["flatten", threads] => serve(|path| ours::flatten(path, threads.parse()?)),
         ["pose", threads] => serve(|path| ours::pose(path, threads.parse()?)),
         ["check", threads] => serve(|path| ours::check(path, threads.parse()?)),
         ["copy", threads, memory] => serve(|path| copy::copy(path, threads.parse()?, memory)),
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
+        ["gltf-read", access] => serve(|path| gltf_crate::read(path, access.parse()?)),
         ["gltf-interleave", access] => serve(|path| gltf_crate::interleave(path, access.parse()?)),
         _ => bail!("unknown task {arguments:?}: bench/jobs.py lists the tasks"),
     }

@@ -19,6 +19,36 @@ pub fn decode(path: &Path, threads: usize) -> Result<Value> {
     )
 }
 
+/// Each primitive's positions and indices, in vectors of their own.
+pub fn read(path: &Path, threads: usize) -> Result<Value> {
+    let run = || {
+        let (asset, mut floats, mut indices) =
+            (Options::new().threads(threads).open(path)?, vec![], vec![]);
+        for primitive in asset.primitives() {
+            floats.extend(
+                primitive
+                    .positions()?
+                    .map(|list| list.into_owned().into_flattened()),
+            );
+            indices.extend(primitive.indices()?.map(|list| list.into_owned()));
+        }
+        Ok((floats, indices))
+    };
+    measure(run, streams::describe_owned)
+}
+
+/// A million points on a mesh that is already flattened.
+pub fn sample(path: &Path, threads: usize) -> Result<Value> {
+    let mesh = Options::new()
+        .threads(threads)
+        .open(path)?
+        .flatten(&Pose::new(), &Flatten::new())?;
+    measure(
+        || Ok(mesh.sample(1_000_000, 0)?),
+        |samples| json!({ "samples": samples.positions.len() }),
+    )
+}
+
 /// Opens the file, and flattens its default scene with the attributes that it has.
 pub fn flatten(path: &Path, threads: usize) -> Result<Value> {
     let options = Flatten::new()

@@ -29,6 +29,13 @@ pub fn describe<'a>(
     })
 }
 
+pub fn describe_owned((floats, indices): &(Vec<Vec<f32>>, Vec<Vec<u32>>)) -> Value {
+    describe(
+        floats.iter().map(Vec::as_slice),
+        indices.iter().map(Vec::as_slice),
+    )
+}
+
 /// Each stream once, with the number of times that it occurs.
 fn distinct<'a, T: 'a>(
     streams: impl IntoIterator<Item = &'a [T]>,

@@ -50,6 +50,25 @@ pub fn decode(path: &Path, access: Access) -> Result<Value> {
     })
 }
 
+/// Each primitive's positions and indices, in vectors of their own.
+pub fn read(path: &Path, access: Access) -> Result<Value> {
+    let run = || {
+        with_model(path, access, |document, buffers| {
+            let (mut floats, mut indices) = (Vec::new(), Vec::new());
+            for primitive in document.meshes().flat_map(|mesh| mesh.primitives()) {
+                if let Some(accessor) = primitive.get(&Semantic::Positions) {
+                    floats.push(read_floats(&accessor, buffers, Packed)?);
+                }
+                if let Some(accessor) = primitive.indices() {
+                    indices.push(read_indices(&accessor, buffers)?);
+                }
+            }
+            Ok((floats, indices))
+        })
+    };
+    measure(run, streams::describe_owned)
+}
+
 /// One new buffer of 12 floats a vertex, holding every primitive in file order.
 pub fn interleave(path: &Path, access: Access) -> Result<Value> {
     let run = || {

@@ -56,7 +56,7 @@ fn directions_loop<const N: usize>(
         let moved = [row(0), row(1), row(2)];
         let square = moved[0] * moved[0] + moved[1] * moved[1] + moved[2] * moved[2];
         let (is_usable, scale) = (
-            (square >= f32::MIN_POSITIVE) & (square <= f32::MAX),
+            (f32::MIN_POSITIVE..=f32::MAX).contains(&square),
             1.0 / square.sqrt(),
         );
         for row in 0..3 {
