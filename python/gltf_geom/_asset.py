@@ -38,7 +38,7 @@ def load(
     recenter: bool = False,
     fit: bool = False,
     z_up: bool = False,
-    buffers: "Buffers | None" = None,
+    buffers: Buffers | None = None,
     root: Path | None = None,
     max_bytes: int | None = None,
     threads: int = 0,
@@ -92,7 +92,7 @@ def load(
 def open(
     source: Source,
     *,
-    buffers: "Buffers | None" = None,
+    buffers: Buffers | None = None,
     root: Path | None = None,
     max_bytes: int | None = None,
     threads: int = 0,

@@ -10,6 +10,8 @@ from ._arguments import natural, optional
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
+else:
+    Buffer = bytes | bytearray | memoryview
 
 
 class BinaryFile(Protocol):
@@ -19,8 +21,8 @@ class BinaryFile(Protocol):
 
 
 Path: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "Path | Buffer | BinaryFile"
-Buffers: TypeAlias = "Mapping[str, Buffer] | Callable[[str], Buffer | None]"
+Source: TypeAlias = Path | Buffer | BinaryFile
+Buffers: TypeAlias = Mapping[str, Buffer] | Callable[[str], Buffer | None]
 Limits: TypeAlias = tuple[int, int | None, str | None]
 
 
@@ -49,7 +51,7 @@ def limits(threads: int, max_bytes: int | None, root: Path | None) -> Limits:
     return natural("threads", threads), optional("max_bytes", max_bytes), folder
 
 
-def fetcher(buffers: "Buffers | None") -> Callable[[str], bytes | None] | None:
+def fetcher(buffers: Buffers | None) -> Callable[[str], bytes | None] | None:
     """A function that gives a buffer's bytes, or None if there is no such buffer."""
     if buffers is None:
         return None
@@ -67,5 +69,5 @@ def fetcher(buffers: "Buffers | None") -> Callable[[str], bytes | None] | None:
     return fetch
 
 
-def _frozen(content: "Buffer") -> bytes:
+def _frozen(content: Buffer) -> bytes:
     return content if isinstance(content, bytes) else memoryview(content).tobytes()
