@@ -1,12 +1,13 @@
 //! The upload plan: one buffer's contents, and how to draw each primitive from it.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use super::arena::Arena;
 use super::draw::{Draws, Topology};
 use super::{Api, Attribute, Binding, Draw, Origin, PlanOptions, Segment, attribute, segment};
 use crate::error::{Error, Result};
-use crate::memory::{self, Budget, Pages};
+use crate::memory::{self, Budget, FreeNote, Pages};
 use crate::mesh::Primitive;
 use crate::source::Source;
 
@@ -38,6 +39,8 @@ pub struct UploadPlan<'a> {
     segments: Vec<Segment<'a>>,
     index_size: usize,
     size: usize,
+    /// The caller owns what `to_vec` returns, but frees it once it is uploaded, as with the plan.
+    staged: OnceLock<FreeNote>,
 }
 
 /// How to draw one primitive from a plan's buffer.
@@ -113,6 +116,7 @@ impl<'a> UploadPlan<'a> {
             segments: Vec::new(),
             index_size: 0,
             size: 0,
+            staged: OnceLock::new(),
         };
         plan.place(source, indices, vertices, budget)?;
         source.unpack_meshopt(plan.segments.iter().flat_map(Segment::places), budget)?;
@@ -219,6 +223,7 @@ impl<'a> UploadPlan<'a> {
         let mut bytes = memory::zeroed(self.size)?;
         let pages = Pages::new(&bytes);
         segment::write(&self.segments, &mut bytes, Some(&pages))?;
+        self.staged.get_or_init(|| FreeNote(bytes.len()));
         Ok(bytes)
     }
 }

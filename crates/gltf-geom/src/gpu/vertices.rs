@@ -1,6 +1,7 @@
 //! Finds a primitive's values for each field of the caller's layout.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 use std::{fmt, slice};
 
 use super::attribute::as_meant;
@@ -12,7 +13,7 @@ use super::{Field, VertexFormat, VertexLayout};
 use crate::accessor::Layout;
 use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::{self, Budget, Pages};
+use crate::memory::{self, Budget, FreeNote, Pages};
 use crate::mesh::{Mode, Primitive, flattened};
 
 /// One primitive's vertices in a [`VertexLayout`], from [`VertexLayout::vertices`].
@@ -22,6 +23,8 @@ pub struct Vertices<'a> {
     count: usize,
     split: Option<Split>,
     buffers: Vec<Interleaved<'a>>,
+    /// The caller owns what `concat` returns, but frees it once it is uploaded, as with these.
+    staged: OnceLock<FreeNote>,
 }
 
 impl<'a> Vertices<'a> {
@@ -46,6 +49,7 @@ impl<'a> Vertices<'a> {
             count,
             split,
             buffers: Vec::new(),
+            staged: OnceLock::new(),
         };
         for &(stride, ref fields) in &layout.buffers {
             budget.spend(count.max(1) as u64, stride)?;
@@ -119,6 +123,9 @@ impl<'a> Vertices<'a> {
         let mut bytes = memory::zeroed(interleave::size(&parts)?)?;
         let pages = Pages::new(&bytes);
         interleave::write(&parts, &mut bytes, Some(&pages))?;
+        if let Some(first) = all.first() {
+            first.staged.get_or_init(|| FreeNote(bytes.len()));
+        }
         Ok(bytes)
     }
 
