@@ -1,6 +1,6 @@
 //! `gltf-geom batch`.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -139,17 +139,32 @@ impl Batch {
 }
 
 fn read_list(list: &Path) -> io::Result<Vec<PathBuf>> {
-    let text = if list == Path::new("-") {
-        io::read_to_string(io::stdin())?
+    let mut text = Vec::new();
+    if list == Path::new("-") {
+        io::stdin().read_to_end(&mut text)?;
     } else {
-        std::fs::read_to_string(list)?
-    };
+        text = std::fs::read(list)?;
+    }
+    if text.contains(&0) {
+        return Err(io::Error::other(
+            "expected a path on each line, but it has NUL bytes, as UTF-16 does",
+        ));
+    }
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
     Ok(text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(PathBuf::from)
+        .split(|&byte| byte == b'\n')
+        .filter(|line| !line.trim_ascii().is_empty())
+        .map(|line| path(line.strip_suffix(b"\r").unwrap_or(line)))
         .collect())
+}
+
+/// On Unix, a file's name need not be UTF-8.
+fn path(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(bytes);
+    #[cfg(not(unix))]
+    let name = String::from_utf8_lossy(bytes).into_owned();
+    name.into()
 }
 
 /// Half of the machine's memory, or of its container's.

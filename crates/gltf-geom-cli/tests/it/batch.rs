@@ -5,6 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
+use gltf_geom::batch::Batch;
+use gltf_geom::export::FileFormat;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -325,4 +327,72 @@ fn a_manifest_of_version_1_is_kept_whole() {
             .starts_with(stored)
     );
     assert!(folder.path().join("out/a.glb~2.ply").exists());
+}
+
+#[test]
+fn a_run_resumes_from_a_line_that_is_cut_anywhere() {
+    let folder = tempdir().unwrap();
+    let model = Model::triangle().with("/nodes", json!([{"mesh": 0, "scale": [-1e-9, 1, 1]}]));
+    let (inputs, output) = (
+        [model.write(folder.path(), "é.glb")],
+        folder.path().join("out"),
+    );
+    let batch = Batch::new(&output, FileFormat::Stl);
+    batch.run(&inputs, |_| {}).unwrap();
+    let path = output.join("manifest.jsonl");
+    let line = fs::read(&path).unwrap();
+    for length in 0..line.len() {
+        fs::write(&path, &line[..length]).unwrap();
+        batch.run(&inputs, |_| {}).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), line);
+    }
+}
+
+#[test]
+fn a_missing_input_takes_no_other_models_name() {
+    let folder = tempdir().unwrap();
+    Model::triangle().write(folder.path(), "in/a.glb");
+    run(folder.path(), &[&BATCH[..], &["a.glb"]].concat());
+    assert_eq!(manifest(folder.path())["in/a.glb"]["output"], "a.glb.ply");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_folder_behind_a_link_is_not_searched() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    Model::triangle().write(folder, "in/a.glb");
+    fs::create_dir(folder.join("out")).unwrap();
+    std::os::unix::fs::symlink("../out", folder.join("in/results")).unwrap();
+    let arguments = ["batch", "in", "-o", "in/results", "--format", "glb"];
+    assert_counts(folder, &arguments, 1, 0);
+    assert_counts(folder, &arguments, 0, 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_now_dangles_loses_its_output() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let stored = Model::triangle().write(folder, "stored.glb");
+    fs::create_dir(folder.join("in")).unwrap();
+    std::os::unix::fs::symlink(&stored, folder.join("in/a.glb")).unwrap();
+    assert_counts(folder, &BATCH, 1, 0);
+    fs::remove_file(stored).unwrap();
+    assert_eq!(run(folder, &BATCH).status, Some(1));
+    assert!(manifest(folder)["in/a.glb"]["error"].is_string());
+    assert!(!folder.join("out/a.glb.ply").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_list_may_have_names_that_are_not_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = tempdir().unwrap();
+    let (folder, name) = (folder.path(), b"caf\xE9.glb");
+    fs::copy(SAMPLE, folder.join(std::ffi::OsStr::from_bytes(name))).unwrap();
+    fs::write(folder.join("list.txt"), name).unwrap();
+    assert_counts(folder, &["batch", "--list", "list.txt", "-o", "out"], 1, 0);
+    assert!(folder.join("out/caf%E9.glb.npz").exists());
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Error;
 
@@ -30,12 +30,15 @@ impl Models {
                 input.parent().unwrap_or(&input)
             };
             // A misspelt input must not change the names of all the others' outputs.
-            if input.exists() {
-                let shared = base
-                    .as_ref()
-                    .and_then(|base| base.ancestors().find(|base| folder.starts_with(base)));
-                base = Some(shared.unwrap_or(folder).to_owned());
+            if let Err(error) = input.metadata() {
+                let error = Error::io(&input, error);
+                paths.insert(input, Some(error));
+                continue;
             }
+            let shared = base
+                .as_ref()
+                .and_then(|base| base.ancestors().find(|base| folder.starts_with(base)));
+            base = Some(shared.unwrap_or(folder).to_owned());
             if input.is_dir() {
                 paths.extend(search(&input, output));
             } else {
@@ -51,8 +54,11 @@ impl Models {
 
 fn search(folder: &Path, output: &Path) -> impl Iterator<Item = (PathBuf, Option<Error>)> {
     let entries = WalkDir::new(folder).follow_links(true).into_iter();
+    // The output folder may be reached through a link, and so under another name.
+    let is_output =
+        move |entry: &DirEntry| entry.file_type().is_dir() && absolute(entry.path()) == output;
     entries
-        .filter_entry(move |entry| entry.depth() == 0 || entry.path() != output)
+        .filter_entry(move |entry| entry.depth() == 0 || !is_output(entry))
         .filter_map(|entry| match entry {
             Ok(entry) => (!entry.file_type().is_dir() && is_model(entry.path()))
                 .then(|| (entry.into_path(), None)),

@@ -153,8 +153,9 @@ impl Manifest {
     }
 }
 
-/// Whether this is JSON that stops early. After a power cut, the rest may read as zeros.
+/// Whether this is the start of one of our lines. After a power cut, the rest may read as zeros.
 fn is_torn(line: &[u8]) -> bool {
     let written = line.split(|&byte| byte == 0).next().unwrap_or_default();
-    serde_json::from_slice::<serde::de::IgnoredAny>(written).is_err_and(|error| error.is_eof())
+    let opening = format!(r#"{{"version":{VERSION},"#);
+    written.iter().zip(opening.as_bytes()).all(|(a, b)| a == b)
 }

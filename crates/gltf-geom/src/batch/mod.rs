@@ -131,7 +131,7 @@ impl Batch {
             return Err(Error::usage("STL cannot hold samples, which are points"));
         }
         fs::create_dir_all(&self.output).map_err(|error| Error::io(&self.output, error))?;
-        let _lock = lock(&self.output)?;
+        let _lock = Lock::take(&self.output)?;
         let output = inputs::absolute(&self.output);
         if self.format == FileFormat::Glb
             && inputs
@@ -203,7 +203,10 @@ impl Batch {
                 .filter(|relative| relative.is_relative());
             let relative = relative.unwrap_or(Path::new(input.file_name().unwrap_or_default()));
             let name = match (error, earlier_names.remove(&input)) {
-                (Some(error), _) => Err(error),
+                (Some(error), earlier) => {
+                    earlier.inspect(|name| self.discard(name));
+                    Err(error)
+                }
                 (None, Some(name)) => Ok(name),
                 (None, None) => Ok(names.choose(relative, self.format.extension())),
             };
@@ -226,13 +229,17 @@ impl Batch {
             Ok((Ok(converted), _)) => Ok(converted),
             Ok((Err(Fault::Output(error)), _)) => return Err(error),
             Ok((Err(Fault::Model(error)), name)) => {
-                // What an earlier run made of the model would now pass for this run's result.
-                _ = fs::remove_file(self.output.join(name));
+                self.discard(&name);
                 Err(error)
             }
             Err(error) => Err(error),
         };
         Ok(Entry::new(inputs::text(&input), outcome))
+    }
+
+    /// Removes what an earlier run made of a model that now fails. It would pass for a result.
+    fn discard(&self, name: &str) {
+        _ = fs::remove_file(self.output.join(name));
     }
 }
 
@@ -247,14 +254,25 @@ impl Totals {
     }
 }
 
-/// Keeps a second run out of the folder, where the system can lock one. A kill releases it.
-fn lock(folder: &Path) -> Result<Option<fs::File>> {
-    let handle = fs::File::open(folder).ok();
-    match handle.as_ref().map(fs::File::try_lock) {
-        Some(Err(fs::TryLockError::WouldBlock)) => Err(Error::io(
-            folder,
-            io::Error::other("another batch is writing to this folder"),
-        )),
-        _ => Ok(handle),
+/// Keeps a second run out of a folder, where the system can lock one. A kill releases it.
+struct Lock(Option<fs::File>);
+
+impl Lock {
+    fn take(folder: &Path) -> Result<Self> {
+        let handle = fs::File::open(folder).ok();
+        match handle.as_ref().map(fs::File::try_lock) {
+            Some(Err(fs::TryLockError::WouldBlock)) => Err(Error::io(
+                folder,
+                io::Error::other("another batch is writing to this folder"),
+            )),
+            _ => Ok(Self(handle)),
+        }
+    }
+}
+
+impl Drop for Lock {
+    /// Closing is not enough, since a process that was forked meanwhile shares the handle.
+    fn drop(&mut self) {
+        _ = self.0.as_ref().map(fs::File::unlock);
     }
 }
