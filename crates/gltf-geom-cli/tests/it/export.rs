@@ -129,3 +129,22 @@ fn info_gives_the_world_bounds_on_request() {
             .contains("[0.0, -3.0, 7.0] to [2.0, 0.0, 7.0]")
     );
 }
+
+#[test]
+fn an_stl_header_has_room_for_a_place_on_the_earth() {
+    let place = [-4315478.123456789, -2345678.987654321, -4123456.789012345];
+    let node = json!([{"mesh": 0, "translation": place, "scale": [0.3, 0.3, 0.3]}]);
+    let folder = tempdir().unwrap();
+    let model = Model::triangle().with("/nodes", node);
+    model.write(folder.path(), "a.glb");
+    run(folder.path(), &["export", "a.glb", "-o", "a.stl", "--fit"]);
+
+    let bytes = std::fs::read(folder.path().join("a.stl")).unwrap();
+    let words = str::from_utf8(&bytes[..80]).unwrap().split(' ');
+    let numbers: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
+    let expected = [place[0] + 0.15, place[1] + 0.15, place[2], 0.3];
+    assert_eq!(numbers.len(), 4);
+    for (number, expected) in numbers.iter().zip(expected) {
+        assert!((number - expected).abs() < 1e-3, "{numbers:?}");
+    }
+}

@@ -17,10 +17,7 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
         found,
         limit,
     })?;
-    // It must not begin with "solid", which marks the text form.
-    let title = space_note(mesh)
-        .filter(|note| note.len() <= HEADER)
-        .unwrap_or("written by gltf-geom".to_owned());
+    let title = title(mesh);
     out.write_all(&[format!("{title:HEADER$}").as_bytes(), &count.to_le_bytes()].concat())
         .map_err(Error::write)?;
 
@@ -41,4 +38,20 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
             }
         },
     )
+}
+
+/// The header's text. It must not begin with "solid", which marks the text form.
+fn title(mesh: MeshView<'_>) -> String {
+    let ([x, y, z], unit) = (mesh.origin, mesh.unit);
+    let rounded = (0..16).rev().map(|digits| {
+        format!("origin {x:.digits$e} {y:.digits$e} {z:.digits$e} unit {unit:.digits$e}")
+    });
+    space_note(mesh)
+        .and_then(|exact| {
+            [exact]
+                .into_iter()
+                .chain(rounded)
+                .find(|note| note.len() <= HEADER)
+        })
+        .unwrap_or("written by gltf-geom".to_owned())
 }

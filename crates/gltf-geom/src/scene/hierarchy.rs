@@ -169,7 +169,7 @@ impl Graph<'_> {
         children.filter(|&child| self.is_root[child] == 0)
     }
 
-    /// Counts the visits that a walk from `start` would make, in time linear in the graph, and
+    /// Counts the steps that a walk from `start` would make, in time linear in the graph, and
     /// refuses cycles and dangling children on the way. Shared children multiply paths without
     /// any cycle, so they have to be counted before they are walked.
     fn count_paths(&mut self, start: usize) -> Result<u64> {
@@ -181,10 +181,12 @@ impl Graph<'_> {
         while let Some((node, position)) = stack.pop() {
             self.paths[node] = OPEN;
             let Some(child) = self.nodes[node].children.get(position) else {
+                // Every visit has to pass over the children that are roots, so those count too.
+                let skipped = self.nodes[node].children.len() - self.children(node).count();
                 let paths = self
                     .children(node)
                     .map(|child| self.paths[child])
-                    .fold(1, u64::saturating_add);
+                    .fold(1 + skipped as u64, u64::saturating_add);
                 self.paths[node] = paths.min(OPEN - 1);
                 continue;
             };

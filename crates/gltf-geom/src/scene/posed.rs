@@ -89,7 +89,7 @@ struct Stage {
     instances: HashMap<usize, Instances>,
     streams: Streams,
     skins: BTreeMap<usize, Skin>,
-    /// The default weights of each mesh that has some.
+    /// The default weights of each placed mesh that has some.
     weights: HashMap<usize, Vec<f64>>,
     most_placements: usize,
     /// What all this took from the budget.
@@ -390,7 +390,7 @@ impl Stage {
             most_placements += count;
             instances.extend(instanced.map(|instanced| (visit.node, instanced)));
             if let Some(skin) = skin.filter(|skin| !skins.contains_key(skin)) {
-                skins.insert(skin, tree::skin(source, skin)?);
+                skins.insert(skin, tree::skin(source, skin, &mut plan.budget)?);
             }
             memory::push(
                 &mut actors,
@@ -406,8 +406,16 @@ impl Stage {
             skins.values().flat_map(|skin| skin.joints.iter().copied()),
         )?;
 
-        let mut weights = HashMap::new();
-        for (index, mesh) in meshes.iter().enumerate() {
+        let (mut weights, mut is_placed) =
+            (HashMap::new(), vec![hierarchy.is_library; meshes.len()]);
+        for (_, placement, _) in &actors {
+            is_placed[placement.mesh()] = true;
+        }
+        for (index, mesh) in meshes
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| is_placed[index])
+        {
             let default = mesh.weights.get(source.json());
             let default =
                 default.map_err(|error| error.at(format_args!("/meshes/{index}/weights")))?;

@@ -6,8 +6,11 @@ use crate::accessor::Accessor;
 use crate::document::{self, Int};
 use crate::element::ElementType;
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory;
+use crate::memory::{self, Budget};
 use crate::source::Source;
+
+/// What a joint costs: its node, its inverse bind matrix, and its matrix in a pose.
+const JOINT_SIZE: usize = 136;
 
 /// One entry of `/scenes`.
 #[derive(Debug, Clone, PartialEq)]
@@ -217,15 +220,17 @@ pub(crate) fn nodes(source: &Source<'_>) -> Result<Vec<Node>> {
 }
 
 pub(crate) fn skins(source: &Source<'_>) -> Result<Vec<Skin>> {
+    let mut budget = source.budget();
     (0..source.skins()?.len())
-        .map(|index| skin(source, index))
+        .map(|index| skin(source, index, &mut budget))
         .collect()
 }
 
-pub(super) fn skin(source: &Source<'_>, index: usize) -> Result<Skin> {
+pub(super) fn skin(source: &Source<'_>, index: usize, budget: &mut Budget<'_>) -> Result<Skin> {
     const PROPERTY: &str = "inverseBindMatrices";
     let json = &source.skins()?[index];
-    let read = || {
+    let mut read = || {
+        budget.spend(json.joints.len() as u64, JOINT_SIZE)?;
         let joints = node_list(&json.joints, "joints", source.nodes()?.len())?;
         let mut matrices = memory::with_capacity(joints.len())?;
         matrices.resize(joints.len(), glam::Mat4::IDENTITY.to_cols_array());
@@ -250,10 +255,10 @@ pub(super) fn skin(source: &Source<'_>, index: usize) -> Result<Skin> {
                 };
                 return Err(Error::from(kind).inside(PROPERTY));
             }
-            accessor
-                .slice(0..joints.len())?
-                .floats()
-                .read_into(&mut matrices)?;
+            // Any number of skins may share one accessor, and each passes over its sparse part.
+            let accessor = accessor.slice(0..joints.len())?;
+            accessor.layout.spend(budget, size_of::<[f32; 16]>())?;
+            accessor.floats().read_into(&mut matrices)?;
         }
         Ok(Skin {
             name: json.name.as_deref().map(Into::into),

@@ -165,6 +165,11 @@ fn scene(asset: &Asset<'_>) {
                 .all(|&corner| (corner as usize) < world.positions.len())
         );
         attempt(world.sample(2, 0));
+        #[cfg(feature = "export")]
+        for format in ["obj", "ply", "stl", "npz", "glb"] {
+            let format: gltf_geom::export::FileFormat = format.parse().unwrap();
+            attempt(format.write(world.view(), io::sink()));
+        }
     }
 }
 

@@ -288,3 +288,30 @@ fn a_large_scene_is_right_across_every_piece_and_thread() {
         }
     }
 }
+
+#[test]
+fn uvs_of_three_parts_lose_the_third() {
+    let mut model = Model::triangle();
+    let uvs = model.vectors(&TRIANGLE.map(|[x, y, _]| [x, 1.0 - y, 7.0]));
+    model.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
+    let mesh = with(&model, Want::Always);
+    assert_eq!(mesh.uvs.unwrap(), [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]]);
+    assert_close(&mesh.tangents.unwrap(), &[[1.0, 0.0, 0.0, 1.0]; 3]);
+}
+
+#[test]
+fn a_fault_in_a_material_or_a_mesh_that_changes_nothing_does_not_matter() {
+    let mut model = placed(json!([{"mesh": 0}]));
+    model.primitive()["material"] = 0.into();
+    model.add("meshes", json!({"primitives": [], "weights": ["heavy"]}));
+    assert_eq!(with(&model, Want::Always).positions, TRIANGLE);
+
+    model.primitive()["attributes"]["TEXCOORD_0"] = model.vectors(&[[0.0_f32; 2]; 3]).into();
+    refused(
+        model
+            .asset()
+            .flatten(&Pose::new(), &everything(Want::Always)),
+        "/meshes/0/primitives/0/material",
+        "/materials/0",
+    );
+}

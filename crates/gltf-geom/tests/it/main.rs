@@ -21,6 +21,7 @@ mod policy;
 mod posing;
 mod reads;
 mod scene;
+mod sharing;
 mod specimens;
 mod stores;
 mod streams;

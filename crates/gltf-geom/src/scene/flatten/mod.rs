@@ -1,10 +1,11 @@
 //! Flattens a posed scene to one mesh.
 //!
-//! [`shapes`] decodes each primitive once, [`ranges`] lays the output out, and then for each pose
-//! [`vertices`] and [`corners`] fill it in.
+//! [`shapes`] decodes what [`loader`] picks of each primitive, [`ranges`] lays the output out, and
+//! then for each pose [`vertices`] and [`corners`] fill it in.
 
 mod corners;
 mod frame;
+mod loader;
 mod material;
 mod options;
 mod ranges;

@@ -47,8 +47,8 @@ impl Flatten {
         self
     }
 
-    /// UVs: those of the base colour texture, else of the material's first texture, with its
-    /// KHR_texture_transform applied. The default is (0, 0).
+    /// UVs: those of the base colour texture, else of the material's first texture that has a
+    /// KHR_texture_transform, with that applied. The default is (0, 0).
     pub fn uvs(mut self, want: Want) -> Self {
         self.uvs = want;
         self

@@ -102,17 +102,10 @@ fn totals(scene: &PosedScene<'_>, shapes: &Shapes<'_>, budget: &mut Budget<'_>) 
     let mut totals = Totals::default();
     for shape in &shapes.shapes {
         let (topology, times) = (shapes.topology(shape), placed[shape.primitive.mesh()]);
-        // Each morph target and each set of joints is one more pass over the vertex.
-        let passes = shape.positions.targets.len()
-            + shape
-                .extras
-                .as_ref()
-                .and_then(|extras| extras.skinning.as_ref())
-                .map_or(0, |skinning| skinning.sets());
         let mut spend = || {
             budget.spend(
                 times.saturating_mul(topology.vertices as u64),
-                shapes.has.vertex_size() + passes,
+                shapes.has.vertex_size() + shape.passes(),
             )?;
             budget.spend(times.saturating_mul(topology.corner_count as u64), 4)?;
             budget.spend(times, size_of::<(MeshRange, Part)>())

@@ -84,10 +84,6 @@ impl Skinning {
         })
     }
 
-    pub fn sets(&self) -> usize {
-        self.sets
-    }
-
     /// Fails if a joint that has weight is not among the `count` of the skin.
     pub fn require_joints(&self, primitive: &Primitive<'_>, count: usize) -> Result<()> {
         let (index, set, position) = self.highest;

@@ -347,8 +347,9 @@ impl Block<'_> {
     }
 }
 
+/// Copies a stream's elements of `N` parts, or completes or cuts those of three.
 #[inline]
-fn gather<const N: usize>(
+pub(super) fn gather<const N: usize>(
     streams: &Streams,
     id: StreamId,
     topology: &Topology,
