@@ -211,6 +211,24 @@ def test_upload_plan_options(options, format):
     }
 
 
+@pytest.mark.parametrize(
+    ("api", "restart", "topology"),
+    [
+        ("webgpu", None, "line-list"),
+        ("webgpu", True, "line-strip"),
+        ("webgl2", None, "LINE_STRIP"),
+        ("webgl2", False, "LINES"),
+    ],
+)
+def test_primitive_restart_defaults_to_what_the_api_can_do(api, restart, topology):
+    model = Model()
+    indices = model.accessor(np.array([0, 1, 65535, 1, 2], "u2"))
+    model.place(model.primitive(indices=indices, mode=3))
+    options = {} if restart is None else {"primitive_restart": restart}
+    plan = gltf_geom.open(model.glb()).upload_plan(api, **options)
+    assert plan.layout["primitives"][0]["topology"] == topology
+
+
 def test_interleave():
     primitive = gltf_geom.open(triangle().glb()).primitive(0)
     vertices = primitive.interleave(

@@ -194,7 +194,7 @@ class Asset:
         attributes: Iterable[str] | None = None,
         allow: Iterable[str] = (),
         keep_integers: bool = False,
-        primitive_restart: bool = True,
+        primitive_restart: bool | None = None,
     ) -> UploadPlan:
         """One buffer for a graphics API, with the file's own bytes where it takes them.
 
@@ -204,6 +204,7 @@ class Asset:
             allow: The API's names of optional formats and topologies that may be used.
             keep_integers: Let integers that are not normalized reach the shader as such.
             primitive_restart: If false, strips with restart values become lists.
+                The default is true, except for WebGPU.
         """
         chosen = [] if attributes is None else names(attributes)
         if attributes is not None and not chosen:

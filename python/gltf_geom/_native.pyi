@@ -129,7 +129,7 @@ def upload_plan(
     attributes: list[str],
     allow: list[str],
     keep_integers: bool,
-    primitive_restart: bool,
+    primitive_restart: bool | None,
 ) -> tuple[Bytes, str]: ...
 def interleave(
     asset: Asset, place: _Primitive, fields: list[Field], stride: int | None

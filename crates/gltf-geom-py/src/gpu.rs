@@ -17,12 +17,13 @@ pub fn upload_plan<'py>(
     attributes: Vec<String>,
     allow: Vec<String>,
     keep_integers: bool,
-    primitive_restart: bool,
+    primitive_restart: Option<bool>,
 ) -> PyResult<(Bound<'py, PyAny>, String)> {
     let (data, layout) = asset.read(py, |asset| {
-        let options = PlanOptions::new(api.parse()?)
-            .keep_integers(keep_integers)
-            .primitive_restart(primitive_restart);
+        let options = PlanOptions::new(api.parse()?).keep_integers(keep_integers);
+        let options = primitive_restart
+            .into_iter()
+            .fold(options, PlanOptions::primitive_restart);
         let options = attributes.into_iter().fold(options, PlanOptions::attribute);
         let plan = asset.upload_plan(allow.into_iter().fold(options, PlanOptions::allow))?;
         let layout = serde_json::to_string(&plan).map_err(|error| Error::write(error.into()))?;
