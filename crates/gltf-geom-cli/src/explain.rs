@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use gltf_geom::Subject;
+use gltf_geom::{Asset, Subject};
 
 use crate::failure::{InFile, Outcome};
 use crate::input::Reading;
@@ -65,29 +65,14 @@ impl Explain {
             ..
         } = *self;
         let asset = reading.open(&self.file)?;
-        let subject = match (self.accessor, &self.attribute) {
-            (Some(index), _) => Subject::Accessor(index),
-            (None, Some(name)) => Subject::Attribute {
+        let subject = match self.accessor {
+            Some(index) => Subject::Accessor(index),
+            None => Subject::Attribute {
                 mesh,
                 primitive,
                 target,
-                name,
+                name: self.name(&asset).in_file(&self.file)?,
             },
-            (None, None) => {
-                let names = asset
-                    .primitive(mesh, primitive)
-                    .in_file(&self.file)?
-                    .attribute_names();
-                let name = names
-                    .min_by_key(|&name| name != "POSITION")
-                    .unwrap_or("indices");
-                Subject::Attribute {
-                    mesh,
-                    primitive,
-                    target,
-                    name,
-                }
-            }
         };
         let explanation = asset.explain(subject, self.element).in_file(&self.file)?;
 
@@ -99,5 +84,19 @@ impl Explain {
             write!(out, "{explanation}")?;
         }
         Ok(out.flush()?)
+    }
+
+    /// The attribute that was asked for, or the default one of the primitive or its target.
+    fn name<'a>(&'a self, asset: &'a Asset<'_>) -> gltf_geom::Result<&'a str> {
+        if let Some(name) = &self.attribute {
+            return Ok(name);
+        }
+        let primitive = asset.primitive(self.mesh, self.primitive)?;
+        let names: Vec<_> = match self.target.and_then(|n| primitive.targets().nth(n)) {
+            Some(target) => target.attribute_names().collect(),
+            None => primitive.attribute_names().collect(),
+        };
+        let name = names.into_iter().min_by_key(|&name| name != "POSITION");
+        Ok(name.unwrap_or("indices"))
     }
 }

@@ -66,3 +66,11 @@ fn options_pick_the_subject() {
     explain("-e 3").fails(2, "no element 3");
     explain("--accessor 0 --mesh 0").fails(2, "cannot be used with");
 }
+
+#[test]
+fn the_default_attribute_is_one_that_the_target_has() {
+    let model = quantized().with("/meshes/0/primitives/0/targets", json!([{"NORMAL": 3}]));
+    let arguments = ["explain", "a.glb", "--target", "0", "--json"];
+    let explanation = run(folder_with(&model).path(), &arguments).json();
+    assert_eq!(explanation["hops"][0]["name"], "NORMAL");
+}
