@@ -1,8 +1,8 @@
 //! Allows for the precision that Draco and meshopt's filters lose.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
-use super::plan::Job;
 use crate::accessor::Layout;
 use crate::check::rules::declared_bounds;
 use crate::element::{ComponentType, ElementType};
@@ -44,13 +44,13 @@ impl<'s> Slack<'s> {
     }
 
     /// Draco's grid spans the values or the scene. A filter's steps grow with the values.
-    pub fn of(&self, job: &Job, extremes: &[[f64; 2]]) -> f64 {
+    pub fn of(&self, layout: &Layout, extremes: &[[f64; 2]]) -> f64 {
         let magnitude = greatest(extremes.iter().map(|[low, high]| high.max(-low)));
         let share = f64::from(LOSS) / 2.0;
-        match job.layout.places().next() {
-            _ if !job.is_lossy => 0.0,
+        match layout.places().next() {
+            _ if !is_lossy(self.source, layout) => 0.0,
             Some(Place::Draco { .. }) => {
-                let scene = match job.layout.format().element {
+                let scene = match layout.format().element {
                     ElementType::Vec3 => *self.scene_size.get_or_init(|| scene_size(self.source)),
                     _ => 0.0,
                 };
@@ -63,13 +63,13 @@ impl<'s> Slack<'s> {
 
 /// A rough size of the scene: the spread of the meshes' bounds, and of the nodes' offsets.
 fn scene_size(source: &Source<'_>) -> f64 {
-    let corners = Primitive::all(source).filter_map(|primitive| {
-        let accessor = primitive.json.attributes.get("POSITION")?.position()?;
-        Some(declared_bounds(
-            source.document.accessors.get(accessor)?,
-            source.json(),
-        ))
-    });
+    let positions: BTreeSet<_> = Primitive::all(source)
+        .filter_map(|primitive| primitive.json.attributes.get("POSITION")?.position())
+        .collect();
+    let corners = positions
+        .into_iter()
+        .filter_map(|accessor| source.document.accessors.get(accessor))
+        .map(|json| declared_bounds(json, source.json()));
     let offsets = source
         .nodes()
         .unwrap_or_default()

@@ -1,6 +1,7 @@
 //! Decides which lists of values to read, and which faults to look for in each.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use super::compressed::draco_vertices;
 use super::loss::is_lossy;
@@ -70,6 +71,8 @@ pub(super) struct Job {
     /// What indices must stay below: the least that any user allows.
     pub limit: u64,
     pub has_bounds: bool,
+    /// The `min` and `max` of a list of several pieces, so that their text is parsed once.
+    pub declared: OnceLock<Box<[Option<Vec<f64>>; 2]>>,
     pub is_lossy: bool,
     faults: u16,
     fallback: Option<u32>,
@@ -176,6 +179,7 @@ impl Plan {
             list,
             limit: u64::MAX,
             has_bounds,
+            declared: OnceLock::new(),
             faults: u16::from(is_float) << Fault::NotFinite as u16,
             fallback: None,
         });

@@ -311,8 +311,13 @@ impl Piece<'_> {
         let extremes = &mut [none; 16][..width];
         kernel::extremes(self.level, values, extremes);
 
-        let mut is_as_declared = values.len() == layout.count() * width;
-        let declared = declared_bounds(&source.document.accessors[accessor], source.json());
+        let is_whole = values.len() == layout.count() * width;
+        let parse = || declared_bounds(&source.document.accessors[accessor], source.json());
+        let declared = match is_whole {
+            true => &parse(),
+            false => &**self.job.declared.get_or_init(|| Box::new(parse())),
+        };
+        let mut is_as_declared = is_whole;
         for (end, bounds) in declared.iter().enumerate() {
             for (component, &bound) in bounds.iter().flatten().enumerate() {
                 let is_outside = |value: f64| {

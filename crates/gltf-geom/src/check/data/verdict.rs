@@ -119,7 +119,7 @@ fn report_bounds(data: &mut Data<'_>, slack: &Slack<'_>, job: &Job, found: &Find
         data.source.json(),
     );
     let (slack, within, total) = (
-        slack.of(job, &found.extremes),
+        slack.of(&job.layout, &found.extremes),
         Within(job),
         job.layout.count(),
     );

@@ -96,6 +96,26 @@ fn a_shared_accessor_is_read_once_and_its_messages_are_capped() {
 }
 
 #[test]
+fn a_long_min_on_a_long_accessor_leaves_its_max_to_be_checked() {
+    let mut model = Model::new();
+    let (index, value) = (
+        model.view(&[0; 4], json!({})),
+        model.view(&2_f32.to_le_bytes(), json!({})),
+    );
+    let indices = json!({"bufferView": index, "componentType": 5125});
+    let sparse = json!({"count": 1, "indices": indices, "values": {"bufferView": value}});
+    let (min, count) = (vec![0; 300_000], 10_000_000);
+    model.add("accessors", json!({"componentType": 5126, "type": "SCALAR", "count": count, "min": min, "max": [3], "sparse": sparse}));
+    assert_eq!(
+        errors(&check(&model)),
+        [
+            (ARRAY_LENGTH_NOT_IN_LIST, "/accessors/0/min"),
+            (ACCESSOR_MAX_MISMATCH, "/accessors/0/max/0")
+        ]
+    );
+}
+
+#[test]
 fn what_is_over_the_budget_is_an_error_and_the_rest_is_checked() {
     let mut model = Model::triangle().with("/accessors/0/max", json!([1, 1, 1]));
     let zeros = json!({"componentType": 5126, "type": "VEC3", "count": 3_u64 << 40});
