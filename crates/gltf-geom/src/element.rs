@@ -120,7 +120,7 @@ impl ElementType {
     }
 
     /// The scalar or vector with this many components.
-    pub fn vector(components: usize) -> Option<Self> {
+    pub(crate) fn vector(components: usize) -> Option<Self> {
         Some(ELEMENTS[..4].get(components.checked_sub(1)?)?.0)
     }
 
@@ -212,6 +212,13 @@ impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suffix = if self.normalized { " normalized" } else { "" };
         f.pad(&format!("{} {}{suffix}", self.element, self.component))
+    }
+}
+
+/// As it displays.
+impl serde::Serialize for Format {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

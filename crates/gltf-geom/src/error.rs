@@ -271,6 +271,16 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Fails if there are more of `what` than a fixed limit allows.
+#[inline]
+pub(crate) fn require_at_most(what: &'static str, found: usize, limit: u32) -> Result<u32> {
+    let (found, limit) = (found as u64, u64::from(limit));
+    match found <= limit {
+        true => Ok(found as u32),
+        false => Err(ErrorKind::Limit { what, found, limit }.into()),
+    }
+}
+
 /// Escapes a key for use in a JSON pointer (RFC 6901).
 pub(crate) fn pointer_token(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")

@@ -309,17 +309,3 @@ fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
     };
     Ok(source.animations()?.iter().map(describe).collect())
 }
-
-/// As its code.
-impl Serialize for Mode {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(self.code())
-    }
-}
-
-/// As it displays.
-impl Serialize for Format {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}

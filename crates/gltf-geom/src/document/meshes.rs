@@ -6,11 +6,11 @@ use jiter::Peek;
 
 use super::Int;
 use super::json::{Deferred, FromJson, Reader, json_object};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Result, require_at_most};
 use crate::memory;
 
 /// Attributes are looked up by scanning, which this keeps from growing quadratic.
-const MOST_ATTRIBUTES: usize = 256;
+const MOST_ATTRIBUTES: u32 = 256;
 
 /// Names that nearly every primitive has, and that are not worth an allocation each.
 const USUAL_NAMES: [&str; 8] = [
@@ -103,16 +103,8 @@ impl FromJson for Attributes {
             );
             let value: Int = json.read()?;
             entries.retain(|entry| entry.0 != name);
-            if entries.len() == MOST_ATTRIBUTES {
-                let limit = MOST_ATTRIBUTES as u64;
-                return Err(ErrorKind::Limit {
-                    what: "attributes",
-                    found: limit + 1,
-                    limit,
-                }
-                .into());
-            }
             if value.is_present() {
+                require_at_most("attributes", entries.len() + 1, MOST_ATTRIBUTES)?;
                 memory::push(&mut entries, (name, value))?;
             }
             Ok(())

@@ -89,6 +89,8 @@ const INDEX_TYPES: [(ComponentType, [Cell; 4]); 3] = [
 ];
 const INDEX_PREFIXES: [&str; 4] = ["VK_INDEX_TYPE_", "DXGI_FORMAT_", "MTLIndexType", ""];
 
+const GL_HALF_FLOAT: u32 = 5131;
+
 impl Api {
     /// Every API.
     pub const ALL: [Self; 6] = [
@@ -181,7 +183,8 @@ impl Api {
     /// What a stride must be a multiple of.
     pub(super) fn stride_alignment(self, format: VertexFormat) -> usize {
         match self {
-            Self::WebGpu => 4,
+            // Vulkan's portability subset lets a device ask for 4, and MoltenVK may.
+            Self::Vulkan | Self::WebGpu => 4,
             _ => self.offset_alignment(format),
         }
     }
@@ -199,6 +202,63 @@ impl Api {
         match self {
             Self::Metal => 4,
             _ => component.size(),
+        }
+    }
+}
+
+impl VertexFormat {
+    /// The number in an API, if it has this format. In OpenGL it is the `type` argument.
+    pub(super) fn number(self, api: Api) -> Option<u32> {
+        let [vulkan, dxgi, metal, webgpu] = self.encoding.numbers();
+        let gl = self
+            .encoding
+            .component()
+            .map_or(GL_HALF_FLOAT, ComponentType::code);
+        let numbers = match api {
+            Api::Gl | Api::WebGl2 => [gl; 4],
+            Api::Vulkan => vulkan.map(u32::from),
+            Api::D3d => dxgi.map(u32::from),
+            Api::Metal => metal.map(u32::from),
+            Api::WebGpu => webgpu.map(u32::from),
+        };
+        let number = *numbers.get(usize::from(self.components).checked_sub(1)?)?;
+        (number != 0).then_some(number)
+    }
+
+    /// Whether a device may lack it (Vulkan, "Required Format Support").
+    pub(super) fn is_optional(self, api: Api) -> bool {
+        let is_narrow_triple = self.components == 3 && self.encoding.size() < 4;
+        api == Api::Vulkan && (is_narrow_triple || self.encoding.kind() == Kind::Scaled)
+    }
+
+    /// The name in an API that has this format.
+    fn name(self, api: Api) -> String {
+        let (encoding, (gl, metal)) = (self.encoding, self.encoding.type_names());
+        let channels = || -> String {
+            let letters = "RGBA".chars().take(self.components.into());
+            letters
+                .map(|letter| format!("{letter}{}", 8 * encoding.size()))
+                .collect()
+        };
+        let stem = encoding.stem().to_uppercase();
+        match api {
+            Api::Gl => format!("GL_{gl}"),
+            Api::WebGl2 => gl.to_owned(),
+            Api::Vulkan if encoding.kind() == Kind::Float => {
+                format!("VK_FORMAT_{}_SFLOAT", channels())
+            }
+            Api::Vulkan => format!("VK_FORMAT_{}_{stem}", channels()),
+            Api::D3d => format!("DXGI_FORMAT_{}_{stem}", channels()),
+            Api::Metal => {
+                let width = ["", "2", "3", "4"][usize::from(self.components) - 1];
+                let suffix = if encoding.is_normalized() {
+                    "Normalized"
+                } else {
+                    ""
+                };
+                format!("MTLVertexFormat{metal}{width}{suffix}")
+            }
+            Api::WebGpu => self.to_string(),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::arena::{Arena, Made};
 use super::{PlanOptions, Repack};
 use crate::accessor::{Destination, Layout};
 use crate::element::ComponentType::{self, U8, U16, U32};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Result, require_at_most};
 use crate::kernel::{Conversion, Largest, Level};
 use crate::memory::{self, Budget};
 use crate::mesh::{IndexRule, Mode, Primitive, Sequence};
@@ -35,7 +35,7 @@ pub struct Indices {
     /// The position of the first index in the buffer.
     pub offset: usize,
     /// Whether the type's largest value occurs, so that primitive restart must be on. If not, it
-    /// may be on or off.
+    /// may be off, and in Vulkan must be for a list.
     pub restart: bool,
     /// Why the file's bytes could not be used as they are, or `None` if they are.
     pub repack: Option<Repack>,
@@ -315,9 +315,5 @@ fn whole_items(mode: Mode, length: usize) -> Result<u32> {
 
 /// OpenGL counts with an `i32`.
 fn draw_count(count: usize, what: &'static str) -> Result<u32> {
-    let (found, limit) = (count as u64, i32::MAX as u64);
-    match found <= limit {
-        true => Ok(count as u32),
-        false => Err(ErrorKind::Limit { what, found, limit }.into()),
-    }
+    require_at_most(what, count, i32::MAX as u32)
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Api;
 use crate::element::{ComponentType, Format};
 use crate::error::{Error, Result};
 
@@ -77,8 +76,6 @@ const TABLE: [Row; 20] = {
     ]
 };
 
-const GL_HALF_FLOAT: u32 = 5131;
-
 impl Encoding {
     /// The size of one component in bytes.
     pub fn size(self) -> usize {
@@ -104,6 +101,11 @@ impl Encoding {
         TABLE[self as usize].1
     }
 
+    /// For 1 to 4 components, in Vulkan, DXGI, Metal and WebGPU. 0 is none.
+    pub(super) fn numbers(self) -> [[u8; 4]; 4] {
+        TABLE[self as usize].3
+    }
+
     /// This type's encoding of this kind. Floats have only the one.
     pub(super) fn of(component: ComponentType, kind: Kind) -> Self {
         let is_it = |row: &&Row| (row.1, row.2) == (kind, Some(component));
@@ -111,7 +113,7 @@ impl Encoding {
     }
 
     /// The name without the size, as most of the APIs spell it.
-    fn stem(self) -> &'static str {
+    pub(super) fn stem(self) -> &'static str {
         let is_signed = self
             .component()
             .is_some_and(ComponentType::is_signed_integer);
@@ -141,7 +143,8 @@ impl Encoding {
     }
 }
 
-/// What one shader input is fetched as, in no API's terms. [`Api::vertex_format`] translates it.
+/// What one shader input is fetched as, in no API's terms.
+/// [`Api::vertex_format`](super::Api::vertex_format) translates it.
 ///
 /// It displays and parses in WebGPU's style, with the formats that WebGPU lacks:
 ///
@@ -204,61 +207,6 @@ impl VertexFormat {
             Encoding::of(format.component, kind),
             format.element.rows() as u8,
         )
-    }
-
-    /// The number in an API, if it has this format. In OpenGL it is the `type` argument.
-    pub(super) fn number(self, api: Api) -> Option<u32> {
-        let [vulkan, dxgi, metal, webgpu] = TABLE[self.encoding as usize].3;
-        let gl = self
-            .encoding
-            .component()
-            .map_or(GL_HALF_FLOAT, ComponentType::code);
-        let numbers = match api {
-            Api::Gl | Api::WebGl2 => [gl; 4],
-            Api::Vulkan => vulkan.map(u32::from),
-            Api::D3d => dxgi.map(u32::from),
-            Api::Metal => metal.map(u32::from),
-            Api::WebGpu => webgpu.map(u32::from),
-        };
-        let number = *numbers.get(usize::from(self.components).checked_sub(1)?)?;
-        (number != 0).then_some(number)
-    }
-
-    /// Whether a device may lack it (Vulkan, "Required Format Support").
-    pub(super) fn is_optional(self, api: Api) -> bool {
-        let is_narrow_triple = self.components == 3 && self.encoding.size() < 4;
-        api == Api::Vulkan && (is_narrow_triple || self.encoding.kind() == Kind::Scaled)
-    }
-
-    /// The name in an API that has this format.
-    pub(super) fn name(self, api: Api) -> String {
-        let (encoding, (gl, metal)) = (self.encoding, self.encoding.type_names());
-        let channels = || -> String {
-            let letters = "RGBA".chars().take(self.components.into());
-            letters
-                .map(|letter| format!("{letter}{}", 8 * encoding.size()))
-                .collect()
-        };
-        let stem = encoding.stem().to_uppercase();
-        match api {
-            Api::Gl => format!("GL_{gl}"),
-            Api::WebGl2 => gl.to_owned(),
-            Api::Vulkan if encoding.kind() == Kind::Float => {
-                format!("VK_FORMAT_{}_SFLOAT", channels())
-            }
-            Api::Vulkan => format!("VK_FORMAT_{}_{stem}", channels()),
-            Api::D3d => format!("DXGI_FORMAT_{}_{stem}", channels()),
-            Api::Metal => {
-                let width = ["", "2", "3", "4"][usize::from(self.components) - 1];
-                let suffix = if encoding.is_normalized() {
-                    "Normalized"
-                } else {
-                    ""
-                };
-                format!("MTLVertexFormat{metal}{width}{suffix}")
-            }
-            Api::WebGpu => self.to_string(),
-        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! A vertex layout that the caller's pipeline dictates.
 
-use super::{VertexFormat, Vertices};
+use super::VertexFormat;
 use crate::error::{Error, Result};
-use crate::mesh::Primitive;
 
 /// The vertex buffers that a pipeline expects, whatever a file has.
 ///
@@ -113,15 +112,6 @@ impl VertexLayout {
         }
         self.buffers.push((stride, fields));
         Ok(self)
-    }
-
-    /// A primitive's vertices in this layout, ready to be written.
-    ///
-    /// If triangles lack a `NORMAL` or `TANGENT` that the layout has, it is generated as glTF
-    /// prescribes: flat normals, and MikkTSpace tangents from the UVs of the normal texture.
-    /// Vertices are then split wherever their corners differ.
-    pub fn vertices<'a>(&self, primitive: Primitive<'a>) -> Result<Vertices<'a>> {
-        Vertices::new(self, primitive).map_err(|error| primitive.blame(error))
     }
 
     /// Whether the layout has this attribute of the primitive itself.

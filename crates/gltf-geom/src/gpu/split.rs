@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use crate::accessor::Layout;
 use crate::document::Material;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Result, require_at_most};
 use crate::kernel::{self, Level};
 use crate::memory::{self, Budget};
 use crate::mesh::generate::{self, ANY_NORMAL, Surface};
@@ -55,15 +55,7 @@ impl Split {
         let triangles = primitive.triangles()?;
         let corners = triangles.as_flattened();
         budget.spend(corners.len() as u64, BYTES_PER_CORNER)?;
-        let (found, limit) = (corners.len() as u64, u64::from(u32::MAX));
-        if found > limit {
-            return Err(ErrorKind::Limit {
-                what: "corners",
-                found,
-                limit,
-            }
-            .into());
-        }
+        require_at_most("corners", corners.len(), u32::MAX)?;
 
         let positions = at_corners(primitive, Meaning::Position, corners)?;
         let normals = normals_at_corners(primitive, &positions, corners)?;

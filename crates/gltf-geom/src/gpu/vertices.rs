@@ -27,8 +27,19 @@ pub struct Vertices<'a> {
     staged: OnceLock<FreeNote>,
 }
 
+impl VertexLayout {
+    /// A primitive's vertices in this layout, ready to be written.
+    ///
+    /// If triangles lack a `NORMAL` or `TANGENT` that the layout has, it is generated as glTF
+    /// prescribes: flat normals, and MikkTSpace tangents from the UVs of the normal texture.
+    /// Vertices are then split wherever their corners differ.
+    pub fn vertices<'a>(&self, primitive: Primitive<'a>) -> Result<Vertices<'a>> {
+        Vertices::new(self, primitive).map_err(|error| primitive.blame(error))
+    }
+}
+
 impl<'a> Vertices<'a> {
-    pub(super) fn new(layout: &VertexLayout, primitive: Primitive<'a>) -> Result<Self> {
+    fn new(layout: &VertexLayout, primitive: Primitive<'a>) -> Result<Self> {
         let budget = &mut primitive.source.budget();
         primitive
             .source

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Result, require_at_most};
 use crate::memory::{self, PIECE, Threads};
 
 /// How a primitive's vertices are joined.
@@ -86,6 +86,13 @@ impl fmt::Display for Mode {
     }
 }
 
+/// As its code.
+impl serde::Serialize for Mode {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(self.code())
+    }
+}
+
 /// The order in which a primitive's vertices are drawn.
 #[derive(Debug, Clone)]
 pub(crate) struct Sequence<'a> {
@@ -120,14 +127,8 @@ impl<'a> Sequence<'a> {
     /// The corners of all the items, one after another.
     pub fn into_corners(self) -> Result<Cow<'a, [u32]>> {
         let length = self.most_items().saturating_mul(self.mode.corners());
-        let limit = u64::from(u32::MAX);
-        if self.indices.is_none() && self.vertices as u64 > limit {
-            return Err(ErrorKind::Limit {
-                what: "vertices",
-                found: self.vertices as u64,
-                limit,
-            }
-            .into());
+        if self.indices.is_none() {
+            require_at_most("vertices", self.vertices, u32::MAX)?;
         }
         if self.mode.is_list() {
             return Ok(match self.indices {

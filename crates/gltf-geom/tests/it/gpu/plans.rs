@@ -103,6 +103,14 @@ fn what_must_be_repacked_takes_the_smallest_exact_form_and_says_why() {
             3,
             ("snorm8x4", 4, Some(Repack::Stride)),
         ),
+        (
+            Api::Vulkan,
+            "_UV",
+            Format::new(Vec2, U8).with_normalized(true),
+            0,
+            2,
+            ("unorm8x2", 4, Some(Repack::Stride)),
+        ),
         (Api::Gl, "NORMAL", normals, 0, 3, ("snorm8x3", 3, None)),
         (
             Api::WebGl2,

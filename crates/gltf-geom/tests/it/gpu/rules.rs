@@ -55,6 +55,7 @@ fn fetch(
     let (binding_multiple, offset_multiple, stride_multiple, longest) = match api {
         Api::WebGl2 => (unit, unit, unit, 255),
         Api::D3d => (size.min(4), size.min(4), size.min(4), 2048),
+        Api::Vulkan => (unit, unit, 4, 2048),
         Api::Metal => (4, 4, 4, 2048),
         Api::WebGpu => (4, size.min(4), 4, 2048),
         _ => (unit, unit, unit, 2048),
