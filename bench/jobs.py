@@ -238,7 +238,7 @@ JOBS = {
             command_line("batch", "{file}", "-o", "{out}", "--format", "ply"),
             trimesh(command(*python("trimesh_peer.py", "pool", "{file}", "{out}"))),
         ],
-        runs=1,
+        runs=3,
         output=("converted", outputs.ply_tree),
         takes_folder=True,
     ),

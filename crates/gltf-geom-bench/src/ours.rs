@@ -53,6 +53,7 @@ pub fn sample(path: &Path, threads: usize) -> Result<Value> {
 pub fn flatten(path: &Path, threads: usize) -> Result<Value> {
     let options = Flatten::new()
         .normals(Want::IfPresent)
+        .tangents(Want::IfPresent)
         .uvs(Want::IfPresent)
         .colors(Want::IfPresent);
     measure(

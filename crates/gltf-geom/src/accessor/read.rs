@@ -44,7 +44,9 @@ impl Layout {
     /// number, so that they can share each fetch. A sparse accessor is one piece.
     pub fn piece(&self) -> usize {
         match (self.base(), self.sparse()) {
-            (Some(run), None) => run.piece(),
+            // A shorter accessor gets shorter pieces, so as to fault in less memory to hold them.
+            (Some(run), None) => run
+                .elements_in((self.count().saturating_mul(run.stride) / 4).clamp(PIECE / 4, PIECE)),
             (None, None) => PIECE / self.format().size(),
             (_, Some(_)) => self.count().max(1),
         }
@@ -125,7 +127,7 @@ impl Layout {
             true => (format.element.columns(), format.element.rows()),
             false => (1, format.components()),
         };
-        let (piece, mut first) = (run.piece(), 0);
+        let (piece, mut first) = (run.elements_in(PIECE), 0);
         while first < self.count() {
             let count = piece.min(self.count() - first);
             let start = run.offset + first as u64 * run.stride as u64;
@@ -214,8 +216,8 @@ impl Layout {
 
 impl Run {
     #[inline]
-    fn piece(&self) -> usize {
+    fn elements_in(&self, bytes: usize) -> usize {
         // A multiple of 16 keeps the pieces' outputs on cache lines of their own.
-        (PIECE / self.stride / 16 * 16).max(1)
+        (bytes / self.stride / 16 * 16).max(1)
     }
 }

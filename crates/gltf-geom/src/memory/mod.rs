@@ -17,6 +17,12 @@ pub(crate) const PIECE: usize = 128 << 10;
 
 /// A vector of zeros. A large one comes untouched from the system, and costs nothing until used.
 pub(crate) fn zeroed<T: Pod>(length: usize) -> Result<Vec<T>> {
+    // The allocator would clear a smaller one by itself, taking its page faults one at a time.
+    if pages::PREPARED_AT_ONCE.contains(&length.saturating_mul(size_of::<T>())) {
+        let mut items = prepared(length)?;
+        items.resize(length, T::zeroed());
+        return Ok(items);
+    }
     bytemuck::try_zeroed_vec(length).map_err(|()| out_of_memory::<T>(length))
 }
 
@@ -32,10 +38,7 @@ pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
 /// An empty vector with room for `capacity` items, all of which are about to be added.
 pub(crate) fn prepared<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = with_capacity(capacity)?;
-    let room = items.spare_capacity_mut();
-    let pages = Pages::new(room);
-    room.chunks((1 << 20) / size_of::<T>().max(1))
-        .for_each(|piece| pages.prepare(piece));
+    pages::prepare_all(items.spare_capacity_mut());
     Ok(items)
 }
 

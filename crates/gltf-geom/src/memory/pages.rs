@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 const TRIAL_FROM: usize = 16 << 20;
 /// Below this size, the system call costs as much as the faults.
 const POPULATE_FROM: usize = 16 << 10;
+/// Allocations of these sizes are faulted in as they are made, and not piece by piece.
+pub(super) const PREPARED_AT_ONCE: Range<usize> = POPULATE_FROM..512 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Small pages take about half of this for as many bytes as a huge page has.
 const SLOW: Duration = Duration::from_millis(1);
@@ -56,7 +58,7 @@ impl Pages {
     /// Faults in a piece of the allocation, just before it is written.
     pub fn prepare<T>(&self, piece: &[T]) {
         let piece = addresses(piece);
-        if piece.len() < POPULATE_FROM {
+        if piece.len() < POPULATE_FROM || PREPARED_AT_ONCE.contains(&self.addresses.len()) {
             return;
         }
         let started = self.on_trial.load(Relaxed).then(Instant::now);
@@ -65,6 +67,19 @@ impl Pages {
         if started.is_some_and(|time| time.elapsed() > slow) && self.on_trial.swap(false, Relaxed) {
             advise(&self.addresses, Advice::NoHuge);
         }
+    }
+}
+
+/// Faults in the whole of a fresh allocation.
+#[inline]
+pub(super) fn prepare_all<T>(memory: &[T]) {
+    if PREPARED_AT_ONCE.contains(&size_of_val(memory)) {
+        advise(&addresses(memory), Advice::Populate);
+    } else if size_of_val(memory) >= POPULATE_FROM {
+        let pages = Pages::new(memory);
+        memory
+            .chunks((HUGE_PAGE / 2).div_ceil(size_of::<T>()))
+            .for_each(|piece| pages.prepare(piece));
     }
 }
 

@@ -13,8 +13,9 @@ use bytemuck::Pod;
 use super::{PIECE, Pages, zeroed};
 use crate::error::{Error, Result};
 
-/// Starting a thread takes about a quarter of the time that this much output does.
-const BYTES_PER_THREAD: usize = 768 << 10;
+/// Starting a thread takes as long as writing a third of this much fresh memory when a core is idle,
+/// and far longer when none is.
+const START_COST: usize = 384 << 10;
 /// Two huge pages, so that threads seldom race to fault in the same one.
 const LONGEST_SHARE: usize = 4 << 20;
 
@@ -30,7 +31,8 @@ impl Threads {
 
     /// How many threads are worth using on work as long as writing `bytes` of fresh memory.
     pub fn count(self, bytes: usize) -> usize {
-        match (bytes / BYTES_PER_THREAD, self.0) {
+        // They start one after another, so the time is least at the square root.
+        match ((bytes / START_COST).isqrt(), self.0) {
             (0 | 1, _) => 1,
             (useful, 0) => useful.min(*CORES),
             (useful, limit) => useful.min(limit),
@@ -59,6 +61,10 @@ impl Threads {
         let count = self
             .count(bytes)
             .min(tasks.size_hint().1.unwrap_or(usize::MAX));
+        if count <= 1 {
+            let mut scratch = S::default();
+            return { tasks }.try_for_each(|task| work(&mut scratch, task));
+        }
         let queue = Mutex::new((tasks.enumerate(), None::<(usize, Error)>));
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || match &mut *lock() {
@@ -167,9 +173,6 @@ impl Threads {
 }
 
 fn run_on(count: usize, worker: &(dyn Fn() + Sync)) {
-    if count <= 1 {
-        return worker();
-    }
     thread::scope(|scope| {
         for _ in 1..count {
             // If the system has no more threads to give, the others do this one's share.

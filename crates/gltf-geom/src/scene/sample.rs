@@ -4,11 +4,11 @@ use glam::{DVec3, Vec3};
 
 use super::{MeshView, WorldMesh};
 use crate::error::{ErrorKind, Result};
-use crate::memory::{self, Threads};
+use crate::memory;
 use crate::mesh::generate::flat_normal;
 
 /// The items in a piece of work.
-const BATCH: usize = 4096;
+const BATCH: usize = 2048;
 /// A sample's cache misses take about as long as writing this many bytes of fresh memory.
 const COST: usize = 128;
 
@@ -64,47 +64,112 @@ impl MeshView<'_> {
     pub fn sample(&self, count: usize, seed: u64) -> Result<Samples> {
         self.require_consistent()?;
         self.bounds()?;
-        let (threads, areas, random) = (self.threads(), Areas::of(self, count)?, Random::new(seed));
-
-        let mut triangles = memory::zeroed::<u32>(count)?;
-        let batches = triangles.chunks_mut(BATCH).enumerate();
-        threads.for_each(count.saturating_mul(COST), batches, |(), (batch, out)| {
-            (batch * BATCH..)
-                .zip(out)
-                .for_each(|(sample, out)| *out = areas.pick(random.unit(sample, 0)));
-            Ok(())
-        })?;
-
-        let spots = Spots {
-            mesh: self,
-            triangles: &triangles,
-            random,
+        let (areas, random) = (Areas::of(self, count)?, Random::new(seed));
+        let mut samples = Samples {
+            positions: memory::zeroed(count)?,
+            normals: memory::zeroed(count)?,
+            uvs: self.uvs.map(|_| memory::zeroed(count)).transpose()?,
+            colors: self.colors.map(|_| memory::zeroed(count)).transpose()?,
+            triangles: memory::zeroed(count)?,
         };
-        let normals = spots.map(threads, |spot| {
-            let smooth = self
-                .normals
-                .and_then(|normals| Vec3::from(spot.blend(normals)).try_normalize());
-            smooth.map_or_else(
-                || flat_normal(spot.corners.map(|corner| self.positions[corner])),
-                Into::into,
-            )
-        })?;
-        let positions = spots.map(threads, |spot| spot.blend(self.positions))?;
-        let uvs = self
-            .uvs
-            .map(|uvs| spots.map(threads, |spot| spot.blend(uvs)))
-            .transpose()?;
-        let colors = self
+
+        let mut uvs = samples.uvs.iter_mut().flat_map(|uvs| uvs.chunks_mut(BATCH));
+        let mut colors = samples
             .colors
-            .map(|colors| spots.map(threads, |spot| spot.blend(colors)))
-            .transpose()?;
-        Ok(Samples {
+            .iter_mut()
+            .flat_map(|colors| colors.chunks_mut(BATCH));
+        let vectors = samples
+            .positions
+            .chunks_mut(BATCH)
+            .zip(samples.normals.chunks_mut(BATCH));
+        let batches = vectors.zip(samples.triangles.chunks_mut(BATCH)).enumerate();
+        let batches = batches.map(|(number, ((positions, normals), triangles))| Batch {
+            first: number * BATCH,
             positions,
             normals,
-            uvs,
-            colors,
+            uvs: uvs.next(),
+            colors: colors.next(),
             triangles,
-        })
+        });
+        self.threads()
+            .for_each(count.saturating_mul(COST), batches, |spots, batch| {
+                batch.fill(self, &areas, random, spots);
+                Ok(())
+            })?;
+        Ok(samples)
+    }
+}
+
+/// Consecutive samples, from number `first` on.
+struct Batch<'b> {
+    first: usize,
+    positions: &'b mut [[f32; 3]],
+    normals: &'b mut [[f32; 3]],
+    uvs: Option<&'b mut [[f32; 2]]>,
+    colors: Option<&'b mut [[f32; 4]]>,
+    triangles: &'b mut [u32],
+}
+
+impl Batch<'_> {
+    /// Nearly every look-up misses the cache. Each step is a short loop of its own, so that the
+    /// processor has many of them under way at once.
+    fn fill(self, mesh: &MeshView<'_>, areas: &Areas, random: Random, spots: &mut Vec<Spot>) {
+        let samples = self.first..self.first + self.triangles.len();
+        areas.pick(
+            samples.clone().map(|sample| random.unit(sample, 0)),
+            self.triangles,
+        );
+
+        spots.clear();
+        spots.extend(self.triangles.iter().map(|&triangle| Spot {
+            corners: mesh.triangles[triangle as usize],
+            along: [0.0; 2],
+        }));
+        for (spot, sample) in spots.iter_mut().zip(samples) {
+            // A point of the unit square, with the far half folded back onto the triangle.
+            let (u, v) = (random.unit(sample, 1) as f32, random.unit(sample, 2) as f32);
+            let fold = f32::from(u + v > 1.0);
+            spot.along = [(fold - u).abs(), (fold - v).abs()];
+        }
+
+        interpolate(spots, Some(mesh.positions), Some(self.positions));
+        interpolate(spots, mesh.uvs, self.uvs);
+        interpolate(spots, mesh.colors, self.colors);
+        interpolate(spots, mesh.normals, Some(self.normals));
+        for (normal, spot) in self.normals.iter_mut().zip(spots) {
+            let flat = || flat_normal(spot.corners.map(|corner| mesh.positions[corner as usize]));
+            *normal = Vec3::from(*normal)
+                .try_normalize()
+                .map_or_else(flat, Into::into);
+        }
+    }
+}
+
+/// Where a sample lies in its triangle.
+struct Spot {
+    corners: [u32; 3],
+    /// How far towards the second and the third corner.
+    along: [f32; 2],
+}
+
+fn interpolate<const N: usize>(
+    spots: &[Spot],
+    values: Option<&[[f32; N]]>,
+    out: Option<&mut [[f32; N]]>,
+) {
+    let Some((values, out)) = values.zip(out) else {
+        return;
+    };
+    for (
+        out,
+        Spot {
+            corners,
+            along: [u, v],
+        },
+    ) in out.iter_mut().zip(spots)
+    {
+        let [a, b, c] = corners.map(|corner| values[corner as usize]);
+        *out = std::array::from_fn(|n| a[n] + u * (b[n] - a[n]) + v * (c[n] - a[n]));
     }
 }
 
@@ -156,71 +221,23 @@ impl Areas {
         Ok(Self { totals, guide })
     }
 
-    /// The triangle that holds this fraction of the total area. It never has an area of zero.
-    fn pick(&self, fraction: f64) -> u32 {
-        let bucket = (fraction * (self.guide.len() - 1) as f64) as usize;
-        let (first, last) = (self.guide[bucket], self.guide[bucket + 1]);
-        let area = fraction * self.totals[self.totals.len() - 1];
-        first
-            + self.totals[first as usize..last as usize].partition_point(|&sum| sum <= area) as u32
-    }
-}
-
-/// Where each sample lies in its triangle.
-struct Spots<'a> {
-    mesh: &'a MeshView<'a>,
-    triangles: &'a [u32],
-    random: Random,
-}
-
-struct Spot {
-    corners: [usize; 3],
-    /// How far towards the second and the third corner.
-    along: [f32; 2],
-}
-
-impl Spots<'_> {
-    fn map<T: bytemuck::Pod + Send>(
-        &self,
-        threads: Threads,
-        value: impl Fn(Spot) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        let mut values = memory::zeroed(self.triangles.len())?;
-        let batches = values.chunks_mut(BATCH).enumerate();
-        threads.for_each(
-            self.triangles.len().saturating_mul(COST),
-            batches,
-            |(), (batch, out)| {
-                (batch * BATCH..)
-                    .zip(out)
-                    .for_each(|(sample, out)| *out = value(self.spot(sample)));
-                Ok(())
-            },
-        )?;
-        Ok(values)
-    }
-
-    fn spot(&self, sample: usize) -> Spot {
-        let corners =
-            self.mesh.triangles[self.triangles[sample] as usize].map(|corner| corner as usize);
-        // A point of the unit square, with the far half folded back onto the triangle.
-        let (u, v) = (self.random.unit(sample, 1), self.random.unit(sample, 2));
-        let along = if u + v > 1.0 {
-            [1.0 - u, 1.0 - v]
-        } else {
-            [u, v]
-        };
-        Spot {
-            corners,
-            along: along.map(|part| part as f32),
+    /// The triangle that holds each fraction of the total area. None has an area of zero.
+    fn pick(&self, fractions: impl Iterator<Item = f64> + Clone, triangles: &mut [u32]) {
+        let bucket = |fraction: f64| (fraction * (self.guide.len() - 1) as f64) as usize;
+        let total = self.totals[self.totals.len() - 1];
+        for (triangle, fraction) in triangles.iter_mut().zip(fractions.clone()) {
+            *triangle = self.guide[bucket(fraction)];
         }
-    }
-}
-
-impl Spot {
-    fn blend<const N: usize>(&self, values: &[[f32; N]]) -> [f32; N] {
-        let ([a, b, c], [u, v]) = (self.corners.map(|corner| values[corner]), self.along);
-        std::array::from_fn(|n| a[n] + u * (b[n] - a[n]) + v * (c[n] - a[n]))
+        // A first step without a branch brings the totals into cache, and often settles it.
+        for (triangle, fraction) in triangles.iter_mut().zip(fractions.clone()) {
+            *triangle += u32::from(self.totals[*triangle as usize] <= fraction * total);
+        }
+        for (triangle, fraction) in triangles.iter_mut().zip(fractions) {
+            let last = self.guide[bucket(fraction) + 1];
+            let candidates = &self.totals[(*triangle).min(last) as usize..last as usize];
+            *triangle = last
+                .min(*triangle + candidates.partition_point(|&sum| sum <= fraction * total) as u32);
+        }
     }
 }
 

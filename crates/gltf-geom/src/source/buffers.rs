@@ -1,6 +1,6 @@
 //! Where each buffer's bytes are: the BIN chunk, a data URI, a file, or the caller's hands.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
@@ -102,7 +102,7 @@ impl Buffers {
         folder: &Folder<'_>,
         files: &mut Files,
     ) -> Result<u64> {
-        let (mut seen, mut total) = (HashSet::new(), 0_u64);
+        let (mut seen, mut total) = (BTreeSet::new(), 0_u64);
         for (buffer, slot) in document.buffers.iter().zip(&mut self.slots) {
             let Some(uri) = &buffer.uri else { continue };
             if uri::data(&json[uri.0.clone()]).is_some() {
@@ -168,10 +168,11 @@ impl Source<'_> {
         let bytes = self.bytes_of(&store);
         let present = bytes.length();
 
+        if present == needed {
+            return Ok(store);
+        }
         let origin = self.origin(index);
-        if let Origin::External(uri) = &origin
-            && present != needed
-        {
+        if let Origin::External(uri) = &origin {
             let head = &mut [0; HEAD][..present.min(HEAD as u64) as usize];
             bytes.read_at(0, head)?;
             if container::is_lfs_pointer(head) {

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::memory::{self, Budget, PIECE, Threads};
 
 /// Up to this size, one read of the whole file is quicker than several of its parts.
-const SMALL_FILE: u64 = 64 << 10;
+const SMALL_FILE: u64 = 24 << 10;
 
 /// A model whose JSON is in memory but not yet parsed.
 pub(crate) struct Model<'a> {
@@ -74,11 +74,10 @@ impl<'a> Model<'a> {
         inspect(&file);
         let length = file.length();
         if length > SMALL_FILE {
-            let mut head = [0; container::HEAD];
-            file.read_at(0, &mut head)?;
-            if container::identify(&head)? == Container::Glb {
-                let Chunks { json, bin } = Chunks::find(&file)?;
-                let text = read_range(&file, json, settings.threads)?;
+            let head = Head::of(&file)?;
+            if container::identify(&head.bytes[..container::HEAD])? == Container::Glb {
+                let Chunks { json, bin } = Chunks::find(&head)?;
+                let text = read_range(&head, json, settings.threads)?;
                 let mut files = Files::default();
                 let bin = bin.map(|range| Store::File(files.pin(file), range));
                 let (container, json) = (Container::Glb, 0..text.len());
@@ -174,7 +173,33 @@ impl<'a> Model<'a> {
     }
 }
 
-fn read_range(file: &Pinned, range: Range<u64>, threads: Threads) -> Result<Vec<u8>> {
+/// A file with its first bytes at hand, which hold the headers and often all the JSON.
+struct Head<'f> {
+    file: &'f Pinned,
+    bytes: [u8; 4096],
+}
+
+impl<'f> Head<'f> {
+    fn of(file: &'f Pinned) -> Result<Self> {
+        let mut bytes = [0; _];
+        file.read_at(0, &mut bytes).map(|()| Self { file, bytes })
+    }
+}
+
+impl ReadAt for Head<'_> {
+    fn length(&self) -> u64 {
+        self.file.length()
+    }
+
+    fn read_at(&self, position: u64, out: &mut [u8]) -> Result<()> {
+        match position + out.len() as u64 <= self.bytes.len() as u64 {
+            true => (&self.bytes[..]).read_at(position, out),
+            false => self.file.read_at(position, out),
+        }
+    }
+}
+
+fn read_range(file: &(impl ReadAt + Sync), range: Range<u64>, threads: Threads) -> Result<Vec<u8>> {
     threads.filled(
         memory::size(range.end - range.start)?,
         2 * PIECE,

@@ -62,25 +62,43 @@ impl Window {
         start: u64,
         length: usize,
     ) -> Result<usize> {
-        let (number, wanted) = if length < SMALL_READ {
-            self.next_small = (self.next_small + 1) % SMALL_SLOTS;
-            (self.next_small, SMALL_READ + LONGEST_STRIDE)
+        let (number, start, wanted) = if length >= SMALL_READ {
+            (SMALL_SLOTS, start, length + LONGEST_STRIDE)
+        } else if bytes.length() <= SMALL_READ as u64 {
+            (self.small_slot(place, 0), 0, SMALL_READ)
         } else {
-            (SMALL_SLOTS, length + LONGEST_STRIDE)
+            (
+                self.small_slot(place, start),
+                start,
+                SMALL_READ + LONGEST_STRIDE,
+            )
         };
         let length = (bytes.length() - start).min(wanted as u64) as usize;
         let slot = &mut self.slots[number];
         slot.place = None;
-        if slot.bytes.len() < length {
-            slot.bytes = memory::zeroed(length)?;
-        }
         bytes
-            .read_at(start, &mut slot.bytes[..length])
+            .read_at(start, memory::scratch(&mut slot.bytes, length)?)
             .map_err(|error| match place {
                 Place::Buffer(index) => error.at(format_args!("/buffers/{index}")),
                 _ => error,
             })?;
         (slot.place, slot.start, slot.length) = (Some(place), start, length);
         Ok(number)
+    }
+
+    /// The slot that a read at `start` carries on from, else the next in turn. Reading in order
+    /// then keeps to one slot, and so to memory that is already faulted in.
+    fn small_slot(&mut self, place: Place, start: u64) -> usize {
+        let leads_up = |slot: &Slot| {
+            slot.place == Some(place)
+                && start.wrapping_sub(slot.start) <= (slot.length + LONGEST_STRIDE) as u64
+        };
+        self.slots[..SMALL_SLOTS]
+            .iter()
+            .position(leads_up)
+            .unwrap_or_else(|| {
+                self.next_small = (self.next_small + 1) % SMALL_SLOTS;
+                self.next_small
+            })
     }
 }
