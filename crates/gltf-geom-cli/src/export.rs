@@ -49,16 +49,7 @@ impl Export {
         let mesh = asset
             .flatten(&self.posing.pose(), &self.shaping.flatten(format))
             .in_file(file)?;
-        let mut losses = format.losses(mesh.view());
-        // Colours are never flattened for STL, and are the one attribute whose loss would surprise.
-        let has_colors = || {
-            asset
-                .primitives()
-                .any(|primitive| primitive.attribute_names().any(|name| name == "COLOR_0"))
-        };
-        if format == FileFormat::Stl && mesh.colors.is_none() && has_colors() {
-            losses.push("colours".to_owned());
-        }
+        let losses = format.losses(mesh.view());
         drop(asset);
         output::save(
             &self.output,

@@ -273,8 +273,12 @@ impl std::error::Error for Error {}
 
 /// Fails if there are more of `what` than a fixed limit allows.
 #[inline]
-pub(crate) fn require_at_most(what: &'static str, found: usize, limit: u32) -> Result<u32> {
-    let (found, limit) = (found as u64, u64::from(limit));
+pub(crate) fn require_at_most(
+    what: &'static str,
+    found: impl TryInto<u64>,
+    limit: u32,
+) -> Result<u32> {
+    let (found, limit) = (found.try_into().unwrap_or(u64::MAX), u64::from(limit));
     match found <= limit {
         true => Ok(found as u32),
         false => Err(ErrorKind::Limit { what, found, limit }.into()),

@@ -384,6 +384,18 @@ impl Layout {
         self
     }
 
+    /// The same layout, with the third component of a VEC3 passed over.
+    #[must_use]
+    pub fn without_third(mut self) -> Self {
+        if self.format.element == ElementType::Vec3 {
+            self.format.element = ElementType::Vec2;
+            if let Some(sparse) = &mut self.sparse {
+                sparse.values.format.element = ElementType::Vec2;
+            }
+        }
+        self
+    }
+
     /// Fails unless the element type is one of these.
     pub fn require(self, elements: &[ElementType]) -> Result<Self> {
         if elements.contains(&self.format.element) {

@@ -2,6 +2,7 @@
 
 mod layout;
 mod read;
+mod room;
 mod values;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 pub(crate) use layout::{DracoList, Layout, Run};
 pub(crate) use read::Destination;
+pub(crate) use room::Room;
 pub use values::Values;
 
 use crate::element::{Format, Integer};

@@ -9,7 +9,7 @@ use super::{Batch, Converted};
 use crate::asset::Asset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::export;
-use crate::scene::WorldMesh;
+use crate::scene::{Flatten, Want, WorldMesh};
 use crate::source::version_of;
 
 /// About what a parsed document takes for each byte of its text, the text included.
@@ -19,6 +19,7 @@ const PER_SAMPLE: u64 = 64;
 
 pub(super) struct Converter<'a> {
     batch: &'a Batch,
+    flatten: Flatten,
     admission: Admission,
     /// The memory that a model gets at first: an equal part of the total for each worker.
     share: u64,
@@ -56,8 +57,14 @@ impl<'a> Converter<'a> {
             Admission::new(batch.memory),
             (batch.memory / workers as u64).max(1),
         );
+        // Samples have no tangents, which are slow to generate.
+        let flatten = match batch.samples {
+            Some(_) => batch.flatten.clone().tangents(Want::Never),
+            None => batch.flatten.clone(),
+        };
         Self {
             batch,
+            flatten,
             admission,
             share,
             threads_per_share: threads / workers,
@@ -107,7 +114,7 @@ impl<'a> Converter<'a> {
             let fixed = samples.saturating_add(PER_JSON_BYTE * asset.source.json().len() as u64);
             let own_limit = asset.source.budget().limit();
             asset.source.max_bytes = Some(own_limit.min(bytes.saturating_sub(fixed)));
-            let error = match asset.flatten(&self.batch.pose, &self.batch.flatten) {
+            let error = match asset.flatten(&self.batch.pose, &self.flatten) {
                 Ok(mesh) => return self.save(&mesh, name, asset.buffer_files().count(), stamp),
                 Err(error) => error,
             };

@@ -75,7 +75,11 @@ impl Material {
             match key {
                 b"name" if path.is_empty() => self.name = json.read()?,
                 b"baseColorFactor" if path == &["pbrMetallicRoughness"] => {
-                    self.base_color = json.read()?
+                    // Some exporters leave out alpha.
+                    self.base_color = match json.read::<Vec<f64>>()?[..] {
+                        [red, green, blue] => Some([red, green, blue, 1.0]),
+                        ref other => other.try_into().ok(),
+                    }
                 }
                 _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {
                     json.skip()?

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::container::glb::{BIN, JSON, MAGIC};
 use crate::element::{ComponentType, ElementType};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result, require_at_most};
 use crate::memory::PIECE;
 use crate::mesh::Mode;
 use crate::scene::MeshView;
@@ -24,16 +24,9 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
     if lists.length > 0 {
         chunks.extend([word(lists.length), BIN].as_flattened());
     }
-    let (found, limit) = (12 + chunks.len() as u64 + lists.length, u32::MAX.into());
-    if found > limit {
-        return Err(ErrorKind::Limit {
-            what: "bytes for a GLB file",
-            found,
-            limit,
-        }
-        .into());
-    }
-    let head = [&MAGIC[..], &word(2), &word(found), &chunks].concat();
+    let length = 12 + chunks.len() as u64 + lists.length;
+    require_at_most("bytes for a GLB file", length, u32::MAX)?;
+    let head = [&MAGIC[..], &word(2), &word(length), &chunks].concat();
     let mut pieces = [&head[..]]
         .into_iter()
         .chain(lists.data)

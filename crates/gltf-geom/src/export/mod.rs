@@ -77,7 +77,8 @@ impl FileFormat {
             .uvs(Want::IfPresent)
             .colors(Want::IfPresent);
         match self {
-            Self::Stl => Flatten::new(),
+            // STL cannot hold colours, but `losses` must know of them: their loss would surprise.
+            Self::Stl => Flatten::new().colors(Want::IfPresent),
             Self::Obj | Self::Ply => usual,
             Self::Npz | Self::Glb => usual.tangents(Want::IfPresent),
         }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::{records, space_note};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result, require_at_most};
 use crate::mesh::generate::flat_normal;
 use crate::scene::MeshView;
 
@@ -11,12 +11,7 @@ const HEADER: usize = 80;
 const RECORD: usize = 50;
 
 pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
-    let (found, limit) = (mesh.triangles.len() as u64, u32::MAX.into());
-    let count = u32::try_from(found).map_err(|_| ErrorKind::Limit {
-        what: "triangles for an STL file",
-        found,
-        limit,
-    })?;
+    let count = require_at_most("triangles for an STL file", mesh.triangles.len(), u32::MAX)?;
     let title = title(mesh);
     out.write_all(&[format!("{title:HEADER$}").as_bytes(), &count.to_le_bytes()].concat())
         .map_err(Error::write)?;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::arena::{Arena, Made};
 use super::{PlanOptions, Repack};
-use crate::accessor::{Destination, Layout};
+use crate::accessor::{Layout, Room};
 use crate::element::ComponentType::{self, U8, U16, U32};
 use crate::error::{Result, require_at_most};
 use crate::kernel::{Conversion, Largest, Level};
@@ -275,21 +275,10 @@ fn scan(source: &Source<'_>, lists: &[&Layout]) -> Result<Vec<Largest>> {
     source.threads.for_each(
         bytes,
         pieces.chunks_mut(batch),
-        |(window, words): &mut (Window, Vec<u32>), pieces| {
+        |(window, room): &mut (Window, Room), pieces| {
             for (list, first, largest) in pieces {
                 let piece = lists[*list].slice(*first..*first + lists[*list].piece());
-                let words = memory::scratch(words, piece.count())?;
-                let bytes = bytemuck::cast_slice_mut(words);
-                piece.read(
-                    source,
-                    window,
-                    Destination {
-                        bytes,
-                        component: U32,
-                        stride: 4,
-                        is_zeroed: false,
-                    },
-                )?;
+                let words = room.read(source, window, &piece)?;
                 *largest = Largest::of(Level::new(), words, piece.format().component.restart());
             }
             Ok(())

@@ -137,6 +137,12 @@ impl<'a> Primitive<'a> {
         let Some(layout) = self.layout(target, &name)? else {
             return Ok(None);
         };
+        // assimp writes UVs with a third component, which viewers ignore.
+        let layout = if matches!(meaning, Meaning::TexCoord(_)) {
+            layout.without_third()
+        } else {
+            layout
+        };
         let layout = layout.require(meaning.elements(target.is_some()));
         let layout = layout.map_err(|error| self.blame_attribute(target, &name, error))?;
         Ok(Some(if meaning.is_fraction() {

@@ -59,6 +59,23 @@ impl Samples {
     }
 }
 
+impl WorldMesh {
+    /// Points spread evenly, at random, over the triangles. The same seed gives the same points,
+    /// on any number of threads. Fails if there is no area, or a position is not finite.
+    ///
+    /// ```
+    /// # use gltf_geom::scene::{Flatten, Pose};
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// let mesh = asset.flatten(&Pose::new(), &Flatten::new())?;
+    /// let samples = mesh.sample(1000, 7)?;
+    /// assert_eq!(samples.positions.len(), 1000);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn sample(&self, count: usize, seed: u64) -> Result<Samples> {
+        self.view().sample(count, seed)
+    }
+}
+
 impl MeshView<'_> {
     /// Like [`WorldMesh::sample`].
     pub fn sample(&self, count: usize, seed: u64) -> Result<Samples> {

@@ -189,6 +189,17 @@ fn the_base_colour_factor_is_applied_only_on_request() {
         .flatten(&Pose::new(), &Flatten::new().material_colors(true))
         .unwrap();
     assert_eq!(mesh.colors.unwrap()[0], [0.25, 0.5, 0.25, 0.5]);
+
+    let asset = model
+        .with(
+            "/materials/0/pbrMetallicRoughness/baseColorFactor",
+            json!([0.5, 1, 0]),
+        )
+        .asset();
+    assert_eq!(
+        asset.primitive(0, 0).unwrap().base_color().unwrap(),
+        [0.5, 1.0, 0.0, 1.0]
+    );
 }
 
 #[test]
@@ -295,7 +306,12 @@ fn uvs_of_three_parts_lose_the_third() {
     let uvs = model.vectors(&TRIANGLE.map(|[x, y, _]| [x, 1.0 - y, 7.0]));
     model.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
     let mesh = with(&model, Want::Always);
-    assert_eq!(mesh.uvs.unwrap(), [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]]);
+    let (asset, expected) = (model.asset(), [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]]);
+    assert_eq!(mesh.uvs.unwrap(), expected);
+    assert_eq!(
+        *asset.primitive(0, 0).unwrap().uvs(0).unwrap().unwrap(),
+        expected
+    );
     assert_close(&mesh.tangents.unwrap(), &[[1.0, 0.0, 0.0, 1.0]; 3]);
 }
 

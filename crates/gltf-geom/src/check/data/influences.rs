@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::loss::{LOSS, is_lossy};
 use super::tally::{Tallies, Tally};
-use super::{Data, Room, has_values, piece};
-use crate::accessor::Layout;
+use super::{Data, has_values, piece};
+use crate::accessor::{Layout, Room};
 use crate::check::log::{Log, say};
 use crate::check::rules::Skinned;
 use crate::element::ComponentType;

@@ -13,12 +13,12 @@ mod verdict;
 
 use super::log::Log;
 use super::rules::Survey;
-use crate::accessor::{Destination, Layout};
+use crate::accessor::Layout;
 use crate::document::{Int, Primitive};
-use crate::element::{Component, ComponentType};
+use crate::element::ComponentType;
 use crate::error::Result;
-use crate::memory::{self, Budget, PIECE};
-use crate::source::{Source, Window};
+use crate::memory::{Budget, PIECE};
+use crate::source::Source;
 
 pub(super) fn check(log: &mut Log, source: &Source<'_>, survey: Survey) -> Result<()> {
     source.require_readable()?;
@@ -107,38 +107,4 @@ fn piece(layout: &Layout) -> usize {
     let in_cache = PIECE / stride.max(layout.size_as(ComponentType::F32));
     let replaced = layout.sparse().map_or(0, |sparse| sparse.values.count());
     (in_cache / 48 * 48).max(replaced.max(1).next_multiple_of(48))
-}
-
-/// Memory that one thread reads piece after piece into.
-#[derive(Default)]
-struct Room(Vec<u32>);
-
-impl Room {
-    /// The elements of a layout, as a 32-bit type.
-    fn read<'r, C: Component>(
-        &'r mut self,
-        source: &'r Source<'_>,
-        window: &mut Window,
-        layout: &Layout,
-    ) -> Result<&'r [C]> {
-        if let Some(Ok(values)) = layout
-            .borrow(source, C::TYPE)?
-            .map(bytemuck::try_cast_slice)
-        {
-            return Ok(values);
-        }
-        let length = layout.count() * layout.format().components();
-        if self.0.len() < length {
-            self.0 = memory::zeroed(length)?;
-        }
-        let words = &mut self.0[..length];
-        let to = Destination {
-            bytes: bytemuck::cast_slice_mut(words),
-            component: C::TYPE,
-            stride: layout.size_as(C::TYPE),
-            is_zeroed: false,
-        };
-        layout.read(source, window, to)?;
-        Ok(bytemuck::cast_slice(words))
-    }
 }

@@ -9,10 +9,10 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::loss::LOSS;
+use super::piece;
 use super::plan::{Fault, Job, List};
 use super::tally::{Tallies, Tally};
-use super::{Room, piece};
-use crate::accessor::Layout;
+use crate::accessor::{Layout, Room};
 use crate::check::rules::{QUATERNION_TOLERANCE, declared_bounds};
 use crate::element::{Component, ComponentType};
 use crate::error::{Error, Result};

@@ -7,9 +7,7 @@ use super::shapes::{Attribute, Extras, Has, Shape, Targets};
 use super::skinning::Skinning;
 use super::topology::Recipe;
 use super::{Flatten, Want};
-use crate::accessor::Layout;
 use crate::decode::{Plan, Words};
-use crate::element::ElementType;
 use crate::error::Result;
 use crate::memory;
 use crate::mesh::{IndexRule, Meaning, Primitive};
@@ -55,21 +53,6 @@ pub(super) fn uses(source: &Source<'_>, scene: &PosedScene<'_>) -> Result<Vec<Us
 
 pub(super) fn has(primitive: &Primitive<'_>, meaning: Meaning) -> bool {
     primitive.json.attributes.get(&meaning.name()).is_some()
-}
-
-/// Like [`Primitive::meant`], and also takes the VEC3 UVs that assimp writes. Viewers ignore w.
-fn layout_of(
-    primitive: &Primitive<'_>,
-    target: Option<usize>,
-    meaning: Meaning,
-) -> Result<Option<Layout>> {
-    primitive.meant(target, meaning).or_else(|error| {
-        let layout = primitive.layout(target, &meaning.name())?;
-        let is_uvw = |layout: &Layout| {
-            matches!(meaning, Meaning::TexCoord(_)) && layout.format().element == ElementType::Vec3
-        };
-        layout.filter(is_uvw).map(Some).ok_or(error)
-    })
 }
 
 /// The distinct recipes, each with the first primitive to use it.
@@ -236,13 +219,13 @@ impl<'s, 'o> Loader<'s, 'o> {
         meaning: Meaning,
         used: &Use,
     ) -> Result<Option<Attribute>> {
-        let Some(layout) = layout_of(primitive, None, meaning)? else {
+        let Some(layout) = primitive.meant(None, meaning)? else {
             return Ok(None);
         };
         let (base, mut targets) = (self.plan.add(layout, Words::Floats)?, Vec::new());
         for target in 0..primitive.json.targets.len() {
             if (self.targets == Targets::All || used.weighted.get(target) == Some(&true))
-                && let Some(layout) = layout_of(primitive, Some(target), meaning)?
+                && let Some(layout) = primitive.meant(Some(target), meaning)?
             {
                 targets.push((target, self.plan.add(layout, Words::Floats)?));
             }

@@ -1,7 +1,7 @@
 //! Gives every placed primitive its stretch of the output, and allocates that.
 
 use super::shapes::{Has, Shapes};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Result, require_at_most};
 use crate::memory::{self, Budget};
 use crate::scene::{MeshRange, Placement, PosedScene, WorldMesh};
 use crate::source::Source;
@@ -116,20 +116,10 @@ fn totals(scene: &PosedScene<'_>, shapes: &Shapes<'_>, budget: &mut Budget<'_>) 
         totals[4] += times * u64::from(topology.vertices > 0);
     }
 
-    let limit = u64::from(u32::MAX);
-    match totals
+    let most = totals
         .into_iter()
-        .chain([scene.placements().len() as u64])
-        .max()
-    {
-        Some(found) if found > limit => Err(ErrorKind::Limit {
-            what: "vertices or triangles in the scene",
-            found,
-            limit,
-        }
-        .into()),
-        _ => Ok(totals),
-    }
+        .fold(scene.placements().len() as u64, u64::max);
+    require_at_most("vertices or triangles in the scene", most, u32::MAX).map(|_| totals)
 }
 
 impl Has {

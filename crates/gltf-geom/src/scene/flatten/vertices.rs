@@ -347,7 +347,7 @@ impl Block<'_> {
     }
 }
 
-/// Copies a stream's elements of `N` parts, or completes or cuts those of three.
+/// Copies a stream's elements of `N` parts, or completes those of three.
 #[inline]
 pub(super) fn gather<const N: usize>(
     streams: &Streams,
