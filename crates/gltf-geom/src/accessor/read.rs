@@ -3,7 +3,7 @@
 use super::layout::{Layout, Run, Sparse};
 use crate::element::ComponentType;
 use crate::error::{ErrorKind, Result};
-use crate::kernel::{self, Conversion, Level, Misfit, Rows};
+use crate::kernel::{self, Conversion, Misfit, Rows};
 use crate::memory::{Budget, PIECE};
 use crate::source::{Bytes, SMALL_READ, Source, Window};
 
@@ -146,18 +146,23 @@ impl Layout {
             for column in 0..columns {
                 let from = &from[column * format.column_stride()..];
                 let out = &mut to.bytes[first * to.stride + column * width * to.component.size()..];
-                kernel::transcode(Level::new(), conversion, rows, from, out).map_err(
-                    |Misfit { position, value }| {
-                        let element = self.first() + first + position / width;
-                        let kind = ErrorKind::DoesNotFit {
-                            element,
-                            value,
-                            component: to.component,
-                            normalized: false,
-                        };
-                        crate::Error::from(kind).at(self.pointer())
-                    },
-                )?;
+                kernel::transcode(
+                    kernel::level_for(count * width),
+                    conversion,
+                    rows,
+                    from,
+                    out,
+                )
+                .map_err(|Misfit { position, value }| {
+                    let element = self.first() + first + position / width;
+                    let kind = ErrorKind::DoesNotFit {
+                        element,
+                        value,
+                        component: to.component,
+                        normalized: false,
+                    };
+                    crate::Error::from(kind).at(self.pointer())
+                })?;
             }
             first += count;
         }

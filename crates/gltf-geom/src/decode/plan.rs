@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use crate::accessor::{Destination, Layout};
 use crate::element::{ComponentType, Format};
 use crate::error::Result;
-use crate::kernel::{Largest, Level};
+use crate::kernel::{Largest, level_for};
 use crate::memory::{self, Budget, FreeNote, PIECE, Pages};
 use crate::source::{Place, Source, Window};
 
@@ -264,8 +264,11 @@ impl Part<'_> {
             )?;
 
             if *words == Words::Indices {
-                let Largest { any, end } =
-                    Largest::of(Level::new(), out, layout.format().component.restart());
+                let Largest { any, end } = Largest::of(
+                    level_for(out.len()),
+                    out,
+                    layout.format().component.restart(),
+                );
                 entry.largest[0].fetch_max(any, Relaxed);
                 entry.largest[1].fetch_max(end, Relaxed);
             }

@@ -21,6 +21,17 @@ pub(crate) use stride::restride;
 /// The components that pass through the stack at a time.
 const STAGE: usize = 768;
 
+/// The level for a loop over this many components. A few gain nothing from wider vectors, and
+/// finding out which the processor has takes longer than a whole tiny file does.
+#[inline]
+pub(crate) fn level_for(components: usize) -> Level {
+    if components < 128 {
+        Level::baseline()
+    } else {
+        Level::new()
+    }
+}
+
 /// Where `count` rows of `width` components lie in a source and in a destination.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rows {
