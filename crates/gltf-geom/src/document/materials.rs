@@ -4,7 +4,7 @@ use jiter::Peek;
 
 use super::Int;
 use super::json::{FromJson, Reader, json_object};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory;
 
 /// A texture reference is at most this deep: `extensions/NAME/someTexture`, with one to spare.
@@ -78,7 +78,14 @@ impl Material {
                     // Some exporters leave out alpha.
                     self.base_color = match json.read::<Vec<f64>>()?[..] {
                         [red, green, blue] => Some([red, green, blue, 1.0]),
-                        ref other => other.try_into().ok(),
+                        [red, green, blue, alpha] => Some([red, green, blue, alpha]),
+                        [] => None,
+                        ref other => {
+                            return Err(Error::invalid(
+                                format_args!("{} numbers long", other.len()),
+                                4,
+                            ));
+                        }
                     }
                 }
                 _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {

@@ -205,6 +205,52 @@ fn quantizing_rounds_to_the_nearest_step_and_clamps() {
     }
 }
 
+#[test]
+fn transforms_agree_with_plain_arithmetic_at_every_level() {
+    let points: Vec<[f32; 3]> = (0..203)
+        .map(|n| [1.0, 2.3, 4.7].map(|step| (n as f32 * step).sin() * 90.0))
+        .collect();
+    let matrix =
+        glam::DAffine3::from_cols_array(&std::array::from_fn(|n| (n as f64 * 1.7).cos() * 3.0));
+    let joints = [matrix, glam::DAffine3::IDENTITY].map(vectors::Joint::new);
+    let influences = [vectors::Influences {
+        joints: [1, 0, 0, 0],
+        weights: [0.75, 0.25, 0.0, 0.0],
+    }];
+
+    for level in levels() {
+        let (mut moved, mut turned, mut morphed) = (points.clone(), points.clone(), points.clone());
+        vectors::transform_points(level, &matrix, &mut moved);
+        vectors::transform_directions(level, matrix.matrix3, [0.0; 3], &mut turned);
+        vectors::add_scaled(level, 0.3, moved.as_flattened(), morphed.as_flattened_mut());
+        let mut blended = [vectors::Joint::default()];
+        vectors::blend(level, &joints, &influences, 1, &mut blended);
+
+        for (n, &point) in points.iter().enumerate() {
+            let exact = glam::Vec3::from(point).as_dvec3();
+            assert_eq!(
+                moved[n],
+                matrix.transform_point3(exact).as_vec3().to_array()
+            );
+            assert_eq!(
+                morphed[n],
+                [0, 1, 2].map(|axis| point[axis] + 0.3 * moved[n][axis])
+            );
+            let direction = (matrix.matrix3 * exact).normalize_or_zero().as_vec3();
+            assert!(direction.abs_diff_eq(turned[n].into(), 1e-4), "{level:?}");
+            let skinned = exact.lerp(matrix.transform_point3(exact), 0.25).as_vec3();
+            assert!(
+                skinned.abs_diff_eq(blended[0].point(point).into(), 1e-4),
+                "{level:?}"
+            );
+        }
+        let along = |axis: usize| points.iter().map(move |point| point[axis]);
+        let extent = [f32::min, f32::max]
+            .map(|pick| [0, 1, 2].map(|axis| along(axis).reduce(pick).unwrap()));
+        assert_eq!(vectors::extent(level, &points), Some(extent));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
