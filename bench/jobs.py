@@ -199,7 +199,12 @@ JOBS = {
         [
             *library("check"),
             package("check"),
-            Contender("validator", "peer", lambda: [node("workers/validator.mjs")]),
+            Contender(
+                "validator",
+                "peer",
+                lambda: [node("workers/validator.mjs")],
+                fault="it also checks images, and counts each bad value as an error",
+            ),
         ],
         runs=3,
     ),

@@ -17,8 +17,8 @@ def checksum(streams: Iterable[Any]) -> Json:
     return {"checksum": f"{total % 2**64:016x}"}
 
 
-def bounds(mesh: gltf_geom.Mesh) -> list[float]:
-    return [] if mesh.bounds is None else list(mesh.bounds.ravel().tolist())
+def bounds(mesh: gltf_geom.Mesh) -> list[float] | None:
+    return None if mesh.bounds is None else list(mesh.bounds.ravel().tolist())
 
 
 def decode(path: str) -> Json:
