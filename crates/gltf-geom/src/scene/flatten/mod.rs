@@ -49,7 +49,8 @@ pub struct Poser<'a> {
     targets: Targets,
     scene: Option<PosedScene<'a>>,
     layout: Option<Layout<'a>>,
-    space: Option<Space>,
+    /// The output's space, and the mesh's `origin` in it.
+    space: Option<(Space, [f64; 3])>,
     mesh: WorldMesh,
 }
 
@@ -119,17 +120,16 @@ impl<'a> Poser<'a> {
             }
         };
 
-        let space = match self.space {
-            Some(space) => space,
-            None => *self
-                .space
-                .insert(layout.find_space(scene, &self.options, &mut self.mesh)?),
+        let (space, origin) = match self.space {
+            Some(known) => known,
+            None => {
+                let space = layout.find_space(scene, &self.options, &mut self.mesh)?;
+                let origin = DVec3::from(scene.origin()?) + space.center;
+                *self.space.insert((space, origin.into()))
+            }
         };
         layout.write(scene, space, &mut self.mesh)?;
-        (self.mesh.origin, self.mesh.unit) = (
-            (DVec3::from(scene.origin()?) + space.center).into(),
-            space.unit,
-        );
+        (self.mesh.origin, self.mesh.unit) = (origin, space.unit);
         self.layout = Some(layout);
         Ok(&self.mesh)
     }
