@@ -2,7 +2,8 @@
 
 mod layout;
 mod read;
-mod room;
+mod schedule;
+mod scratch;
 mod values;
 
 use std::fmt;
@@ -10,7 +11,8 @@ use std::ops::Range;
 
 pub(crate) use layout::{DracoList, Layout, Run};
 pub(crate) use read::Destination;
-pub(crate) use room::Room;
+pub(crate) use schedule::{Pieces, Schedule, Span, TASK_COST};
+pub(crate) use scratch::ReadBuffer;
 pub use values::Values;
 
 use crate::element::{Format, Integer};

@@ -112,7 +112,8 @@ impl Layout {
             && to.stride == run.stride
             && self.count() * run.stride >= SMALL_READ
         {
-            let read = bytes.read_at(run.offset, &mut to.bytes[..self.count() * run.stride]);
+            let out = &mut to.bytes[..self.count() * run.stride];
+            let read = window.read_at(run.place, bytes, run.offset, out);
             return read.map_err(|error| error.at(self.pointer()));
         }
 

@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::{Accessor, Destination};
+use super::{Accessor, Destination, Layout, Schedule};
 use crate::element::Component;
 use crate::error::{Error, Result};
-use crate::memory::{self, Pages};
+use crate::memory::{Output, Region};
 use crate::source::Window;
 
 /// An accessor's values as components of type `C`, ready to be read.
@@ -94,8 +94,12 @@ impl<'a, C: Component> Values<'a, C> {
         // A stride that separates nothing may be of any size, so it is kept out of the arithmetic.
         let stride = if count > 1 { stride } else { size };
         self.accessor.prepare(size)?;
-        self.accessor
-            .fill(C::TYPE, &mut out[..needed], stride, None, Steps::default())
+        self.accessor.fill(
+            C::TYPE,
+            (&mut out[..needed]).into(),
+            stride,
+            Steps::default(),
+        )
     }
 
     /// Like [`Self::read`], and shows all of the result to `after`, a piece at a time.
@@ -135,11 +139,12 @@ impl<'a, C: Component> Values<'a, C> {
     }
 
     fn read_new<T: Pod>(&self, length: usize, stride: usize, steps: Steps<'_>) -> Result<Vec<T>> {
-        let mut items = memory::zeroed::<T>(length)?;
-        let bytes = bytemuck::cast_slice_mut(&mut items);
+        // Without a view, the elements are mostly zeros that nothing needs to touch.
+        let dense = self.accessor.layout.base().map_or(0, |_| length);
+        let mut items = Output::<T>::partly_written(length, dense)?;
         self.accessor
-            .fill(C::TYPE, bytes, stride, Some(Fresh), steps)?;
-        Ok(items)
+            .fill(C::TYPE, items.region().into_bytes(), stride, steps)?;
+        Ok(items.into_vec())
     }
 
     fn size(&self) -> usize {
@@ -174,9 +179,6 @@ impl<C: Component> fmt::Debug for Values<'_, C> {
     }
 }
 
-/// Marks a destination as our own new allocation: zeroed, and not yet faulted in.
-struct Fresh;
-
 impl Accessor<'_> {
     /// Puts a read to the budget, and decompresses what it needs.
     fn prepare(&self, element_size: usize) -> Result<()> {
@@ -189,38 +191,37 @@ impl Accessor<'_> {
     fn fill(
         &self,
         component: crate::ComponentType,
-        out: &mut [u8],
+        mut out: Region<'_, u8>,
         stride: usize,
-        fresh: Option<Fresh>,
         steps: Steps<'_>,
     ) -> Result<()> {
         let (source, layout) = (self.source, &self.layout);
-        let is_zeroed = fresh.is_some() && steps.before.is_none();
-        let pages = fresh
-            .filter(|_| layout.base().is_some())
-            .map(|Fresh| Pages::new(out));
-        let read = |window: &mut Window, start: usize, bytes: &mut [u8]| {
-            pages.as_ref().inspect(|pages| pages.prepare(bytes));
+        let is_zeroed = out.is_zeroed() && steps.before.is_none();
+        let read = |window: &mut Window, piece: &Layout, bytes: &mut [u8]| {
             steps.before.inspect(|before| before(bytes));
-            let piece = layout.slice(start / stride..start / stride + layout.piece());
-            piece.read(
-                source,
-                window,
-                Destination {
-                    bytes,
-                    component,
-                    stride,
-                    is_zeroed,
-                },
-            )?;
+            let to = Destination {
+                bytes,
+                component,
+                stride,
+                is_zeroed,
+            };
+            piece.read(source, window, to)?;
             steps.after.inspect(|after| after(bytes));
             Ok(())
         };
-        if layout.count() <= layout.piece() {
-            return source.with_window(|window| read(window, 0, out));
+        // One piece needs no schedule, and can share a fetch with the calls before and after it.
+        if layout.count() <= layout.piece() && !source.has_remote() {
+            return source.with_window(|window| read(window, layout, out.take()));
         }
-        source
-            .threads
-            .for_pieces(out, layout.piece().saturating_mul(stride), read)
+        let mut schedule = Schedule::new();
+        schedule.add_pieces(source, [layout], layout.pieces(stride), |elements| {
+            (
+                out.split_off(elements.len().saturating_mul(stride)),
+                elements,
+            )
+        })?;
+        schedule.run(|window, (), (out, elements)| {
+            read(window, &layout.slice(elements.clone()), out.take())
+        })
     }
 }

@@ -68,7 +68,7 @@ impl Geometry {
     /// The one allocation that every stream and index list is a part of, unmoved, for handing
     /// to another owner. Floats are there as their bits.
     pub fn into_words(self) -> Vec<u32> {
-        self.streams.into_words()
+        self.streams.into_vec()
     }
 }
 
@@ -143,7 +143,7 @@ impl<'g> DecodedPrimitive<'g> {
     pub fn indices(&self) -> Option<&'g [u32]> {
         self.record
             .indices
-            .map(|(id, _)| self.geometry.streams.words(id))
+            .map(|(id, _)| self.geometry.streams.integers(id))
     }
 
     /// The triangles, as [`Primitive::triangles`](crate::Primitive::triangles) gives them.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use geometry::{DecodedPrimitive, Geometry, Stream};
 use geometry::{Record, SKIPPED};
-pub(crate) use plan::{Plan, StreamId, Streams, Words};
+pub(crate) use plan::{Plan, ReadAs, ReadAs as Words, StreamId, Streams};
 
 use crate::accessor::Layout;
 use crate::error::{Error, ErrorKind, Result};
@@ -170,7 +170,7 @@ pub(crate) fn decode(source: &Source<'_>, selection: &Selection) -> Result<Geome
         .map_or(0, |elements| elements.start);
     for (record, primitive) in records.iter().zip(primitives) {
         if let Some((id, rule)) = record.indices {
-            let checked = rule.check(streams.words(id), first, streams.largest(id));
+            let checked = rule.check(streams.integers(id), first, streams.largest(id));
             checked.map_err(|error| primitive.blame(error))?;
         }
     }
@@ -205,7 +205,7 @@ fn request(
             let id = match selection.includes(name) {
                 true => plan.add(
                     selection.cut(primitive.layout_for(target, name, accessor, vertices)?),
-                    Words::Floats,
+                    ReadAs::Floats,
                 )?,
                 false => SKIPPED,
             };
@@ -215,7 +215,7 @@ fn request(
     let indices = match primitive.index_layout()? {
         Some(layout) => {
             let rule = IndexRule::new(&primitive, mode, vertices, &layout);
-            Some((plan.add(selection.cut(layout), Words::Indices)?, rule))
+            Some((plan.add(selection.cut(layout), ReadAs::Indices)?, rule))
         }
         None => None,
     };

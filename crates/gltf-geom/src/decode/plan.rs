@@ -3,24 +3,20 @@
 use std::collections::HashMap;
 use std::mem;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::accessor::{Destination, Layout};
+use crate::accessor::{Destination, Layout, Schedule, TASK_COST};
 use crate::element::{ComponentType, Format};
 use crate::error::Result;
-use crate::kernel::{Largest, level_for};
-use crate::memory::{self, Budget, FreeNote, PIECE, Pages};
-use crate::source::{Place, Source, Window};
-
-/// Setting out to read a stream takes about as long as writing this many bytes.
-const PER_STREAM: usize = 128;
+use crate::kernel::{IndexScan, Largest};
+use crate::memory::{self, Budget, Output, PIECE, Region};
+use crate::source::{Source, Window};
 
 /// The number of a stream in its plan.
 pub(crate) type StreamId = u32;
 
 /// What a stream is read as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Words {
+pub(crate) enum ReadAs {
     Floats,
     /// As `u32`, with the largest noted.
     Indices,
@@ -30,33 +26,33 @@ pub(crate) enum Words {
 pub(crate) struct Plan<'s> {
     source: &'s Source<'s>,
     pub budget: Budget<'s>,
-    requests: Vec<(Layout, Words)>,
+    requests: Vec<(Layout, ReadAs)>,
     /// For each accessor, 1 + the id of the first stream made from it, or 0.
     first_use: Vec<StreamId>,
     /// The rare streams that use an accessor in a second way.
-    other_uses: HashMap<(Layout, Words), StreamId>,
+    other_uses: HashMap<(Layout, ReadAs), StreamId>,
 }
 
 /// The result of a plan: every stream, packed, in one allocation.
 #[derive(Debug)]
 pub(crate) struct Streams {
-    words: Vec<u32>,
+    /// Floats are there as their bits.
+    values: Output<u32>,
     entries: Vec<Entry>,
-    _note: FreeNote,
 }
 
 #[derive(Debug)]
 struct Entry {
-    words: Range<usize>,
+    range: Range<usize>,
     format: Format,
-    largest: [AtomicU32; 2],
+    scan: IndexScan,
 }
 
 /// What a thread reads in one go: part of a long stream, or a run of whole short ones.
 struct Part<'w> {
     streams: Range<usize>,
     elements: Option<Range<usize>>,
-    out: &'w mut [u32],
+    out: Region<'w, u32>,
 }
 
 impl<'s> Plan<'s> {
@@ -84,8 +80,8 @@ impl<'s> Plan<'s> {
     }
 
     #[inline]
-    pub fn add(&mut self, layout: Layout, words: Words) -> Result<StreamId> {
-        let (request, id) = ((layout, words), self.requests.len() as StreamId);
+    pub fn add(&mut self, layout: Layout, read_as: ReadAs) -> Result<StreamId> {
+        let (request, id) = ((layout, read_as), self.requests.len() as StreamId);
         match request.0.accessor().map(|index| &mut self.first_use[index]) {
             Some(first @ 0) => *first = id + 1,
             Some(first) if self.requests[*first as usize - 1] == request => return Ok(*first - 1),
@@ -117,49 +113,21 @@ impl<'s> Plan<'s> {
             .sum();
         for (layout, _) in requests {
             let end = &mut ends[usize::from(layout.base().is_none())];
-            let words = *end..*end + length(layout);
-            *end = words.end;
+            let range = *end..*end + length(layout);
+            *end = range.end;
             entries.push(Entry {
-                words,
+                range,
                 format: layout.format(),
-                largest: Default::default(),
+                scan: IndexScan::default(),
             });
         }
 
-        let mut words = memory::zeroed::<u32>(ends[1])?;
-        let (dense, zeros) = words.split_at_mut(ends[0]);
-        let pages = Pages::new(dense);
-        let mut parts = cut(requests, [dense, zeros]);
-        // In the order of their input, interleaved attributes meet and share each fetch.
-        parts.sort_by_key(|part| part.input(requests));
-
-        let bytes = 4 * ends[1] + PER_STREAM * requests.len();
-        let (share, mut rest) = (source.threads.share(bytes), &mut parts[..]);
-        let shares = std::iter::from_fn(|| {
-            let mut weight = 0;
-            let is_full = |part: &Part<'_>| {
-                weight += part.weight();
-                weight >= share
-            };
-            let taken = rest
-                .iter()
-                .position(is_full)
-                .map_or(rest.len(), |last| last + 1);
-            rest.split_off_mut(..taken)
-                .filter(|parts| !parts.is_empty())
-        });
-        source
-            .threads
-            .for_each(bytes, shares, |window: &mut Window, parts| {
-                parts
-                    .iter_mut()
-                    .try_for_each(|part| part.read(source, window, requests, &entries, &pages))
-            })?;
-        Ok(Streams {
-            words,
-            entries,
-            _note: FreeNote(4 * ends[0]),
-        })
+        let mut values = Output::partly_written(ends[1], ends[0])?;
+        let mut zeros = values.region();
+        let dense = zeros.split_off(ends[0]);
+        schedule(source, requests, [dense, zeros])?
+            .run(|window, (), part| part.read(source, window, requests, &entries))?;
+        Ok(Streams { values, entries })
     }
 }
 
@@ -168,109 +136,79 @@ fn length(layout: &Layout) -> usize {
 }
 
 /// Cuts the streams, and the memory for those with and without a view, into parts.
-fn cut<'w>(requests: &[(Layout, Words)], mut memory: [&'w mut [u32]; 2]) -> Vec<Part<'w>> {
-    let mut parts = Vec::new();
-    let mut add = |streams: Range<usize>, elements, length: usize| {
-        let memory = &mut memory[usize::from(requests[streams.start].0.base().is_none())];
-        let out = memory.split_off_mut(..length).unwrap_or_default();
-        parts.push(Part {
-            streams,
-            elements,
-            out,
-        });
-    };
-
+fn schedule<'s, 'w>(
+    source: &'s Source<'s>,
+    requests: &[(Layout, ReadAs)],
+    [mut dense, mut zeros]: [Region<'w, u32>; 2],
+) -> Result<Schedule<'s, Part<'w>>> {
     let is_short = |layout: &Layout| layout.base().is_some() && layout.count() <= layout.piece();
-    let mut next = 0;
+    let (mut schedule, mut next) = (Schedule::new(), 0);
     while let Some((layout, _)) = requests.get(next) {
-        let start = next;
-        let mut words = 0;
+        let (start, mut total) = (next, 0);
         while let Some((layout, _)) = requests
             .get(next)
-            .filter(|(layout, _)| is_short(layout) && words * 4 < PIECE)
+            .filter(|(layout, _)| is_short(layout) && total * 4 < PIECE)
         {
-            words += length(layout);
+            total += length(layout);
             next += 1;
         }
         if next > start {
-            add(start..next, None, words);
+            let layouts = requests[start..next].iter();
+            let spans = layouts.flat_map(|(layout, _)| layout.spans(0..layout.count()));
+            let part = Part {
+                streams: start..next,
+                elements: None,
+                out: dense.split_off(total),
+            };
+            schedule.add(source, spans, 4 * total + TASK_COST * (next - start), part)?;
             continue;
         }
+
         next += 1;
-        // Plain zeros need no reading, so they are not worth cutting up.
-        let piece = if layout.base().is_some() {
-            layout.piece()
-        } else {
-            layout.count().max(1)
-        };
-        // Even an empty stream gets a part, in which its sparse indices are checked.
-        for first in (0..layout.count().max(1)).step_by(piece) {
-            let elements = first..layout.count().min(first + piece);
-            add(
-                start..next,
-                Some(elements.clone()),
-                elements.len() * layout.format().components(),
-            );
+        let components = layout.format().components();
+        let (mut pieces, mut memory) = (layout.pieces(4 * components), &mut dense);
+        if layout.base().is_none() {
+            // Plain zeros need no reading, so they are not worth cutting up.
+            (pieces.step, memory) = (usize::MAX, &mut zeros);
         }
+        schedule.add_pieces(source, [layout], pieces, |elements| Part {
+            streams: start..next,
+            out: memory.split_off(elements.len() * components),
+            elements: Some(elements),
+        })?;
     }
-    parts
+    Ok(schedule)
 }
 
 impl Part<'_> {
-    fn input(&self, requests: &[(Layout, Words)]) -> Option<(Place, u64)> {
-        let run = requests[self.streams.start].0.base()?;
-        let skipped = self.elements.as_ref().map_or(0, |elements| elements.start);
-        Some((run.place, run.offset + skipped as u64 * run.stride as u64))
-    }
-
-    fn weight(&self) -> usize {
-        size_of_val(self.out) + PER_STREAM * self.streams.len()
-    }
-
     fn read(
         &mut self,
         source: &Source<'_>,
         window: &mut Window,
-        requests: &[(Layout, Words)],
+        requests: &[(Layout, ReadAs)],
         entries: &[Entry],
-        pages: &Pages,
     ) -> Result<()> {
-        if requests[self.streams.start].0.base().is_some() {
-            pages.prepare(self.out);
-        }
-        let mut rest = &mut *self.out;
-        for ((layout, words), entry) in requests[self.streams.clone()]
+        let (is_zeroed, mut rest) = (self.out.is_zeroed(), self.out.take());
+        for ((layout, read_as), entry) in requests[self.streams.clone()]
             .iter()
             .zip(&entries[self.streams.clone()])
         {
             let piece = self.elements.clone().map(|elements| layout.slice(elements));
             let layout = piece.as_ref().unwrap_or(layout);
             let out = rest.split_off_mut(..length(layout)).unwrap_or_default();
-            let component = if *words == Words::Floats {
-                ComponentType::F32
-            } else {
-                ComponentType::U32
+            let component = match read_as {
+                ReadAs::Floats => ComponentType::F32,
+                ReadAs::Indices => ComponentType::U32,
             };
-            let (bytes, stride) = (bytemuck::cast_slice_mut(out), layout.size_as(component));
-            layout.read(
-                source,
-                window,
-                Destination {
-                    bytes,
-                    component,
-                    stride,
-                    is_zeroed: true,
-                },
-            )?;
-
-            if *words == Words::Indices {
-                let Largest { any, end } = Largest::of(
-                    level_for(out.len()),
-                    out,
-                    layout.format().component.restart(),
-                );
-                entry.largest[0].fetch_max(any, Relaxed);
-                entry.largest[1].fetch_max(end, Relaxed);
+            let to = Destination {
+                bytes: bytemuck::cast_slice_mut(out),
+                component,
+                stride: layout.size_as(component),
+                is_zeroed,
+            };
+            layout.read(source, window, to)?;
+            if *read_as == ReadAs::Indices {
+                entry.scan.add(out, layout.format().component.restart());
             }
         }
         Ok(())
@@ -278,16 +216,22 @@ impl Part<'_> {
 }
 
 impl Streams {
-    pub fn into_words(self) -> Vec<u32> {
-        self.words
+    pub fn into_vec(self) -> Vec<u32> {
+        self.values.into_vec()
     }
 
+    /// A stream that was read as [`ReadAs::Indices`].
+    pub fn integers(&self, id: StreamId) -> &[u32] {
+        &self.values[self.entries[id as usize].range.clone()]
+    }
+
+    /// The old name of [`Self::integers`].
     pub fn words(&self, id: StreamId) -> &[u32] {
-        &self.words[self.entries[id as usize].words.clone()]
+        self.integers(id)
     }
 
     pub fn floats(&self, id: StreamId) -> &[f32] {
-        bytemuck::cast_slice(self.words(id))
+        bytemuck::cast_slice(self.integers(id))
     }
 
     /// How the stream was stored.
@@ -295,17 +239,13 @@ impl Streams {
         self.entries[id as usize].format
     }
 
-    /// The largest value of a stream that was read as [`Words::Indices`].
+    /// The largest value of a stream that was read as [`ReadAs::Indices`].
     pub fn largest(&self, id: StreamId) -> Largest {
-        let [any, end] = self.entries[id as usize]
-            .largest
-            .each_ref()
-            .map(|value| value.load(Relaxed));
-        Largest { any, end }
+        self.entries[id as usize].scan.largest()
     }
 
     /// The size of all the streams.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.words[..])
+        size_of_val(&self.values[..])
     }
 }

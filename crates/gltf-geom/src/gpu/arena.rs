@@ -37,17 +37,16 @@ impl Arena {
     /// Requests the bytes of a layout as they are stored.
     pub fn keep(&mut self, layout: &Layout, phase: u64) -> Result<()> {
         let request = self.next_request();
-        let Some((run, last)) = layout.base().zip(layout.count().checked_sub(1)) else {
+        let Some(span) = layout.base_span(0..layout.count()) else {
             return Ok(());
         };
-        let end = run.offset + last as u64 * run.stride as u64 + layout.format().reach() as u64;
         memory::push(
             &mut self.kept,
             Kept {
                 request,
-                place: run.place,
+                place: span.place,
                 phase,
-                bytes: run.offset..end,
+                bytes: span.start..span.end,
             },
         )
     }

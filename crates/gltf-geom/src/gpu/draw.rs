@@ -5,13 +5,13 @@ use std::collections::HashMap;
 
 use super::arena::{Arena, Made};
 use super::{PlanOptions, Repack};
-use crate::accessor::{Layout, Room};
+use crate::accessor::{Layout, ReadBuffer, Schedule};
 use crate::element::ComponentType::{self, U8, U16, U32};
 use crate::error::{Result, require_at_most};
-use crate::kernel::{Conversion, Largest, Level};
+use crate::kernel::{Conversion, IndexScan, Largest, Level};
 use crate::memory::{self, Budget};
 use crate::mesh::{IndexRule, Mode, Primitive, Sequence};
-use crate::source::{Source, Window};
+use crate::source::Source;
 
 /// The draw call of one primitive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,9 +70,9 @@ impl Topology {
 /// Plans draws. Primitives that share their indices share the work, and the result.
 pub(super) struct Draws<'p> {
     options: &'p PlanOptions,
-    /// Each distinct list's position in `largest`.
+    /// Each distinct list's position in `scans`.
     lists: HashMap<&'p Layout, usize>,
-    largest: Vec<Largest>,
+    scans: Vec<IndexScan>,
     /// By mode, and by the list or else the number of vertices.
     rewritten: HashMap<(Mode, Option<&'p Layout>, usize), (Draw, Made)>,
 }
@@ -99,7 +99,7 @@ impl<'p> Draws<'p> {
         Ok(Self {
             options,
             lists,
-            largest: scan(source, &distinct)?,
+            scans: scan(source, &distinct)?,
             rewritten: HashMap::new(),
         })
     }
@@ -113,7 +113,7 @@ impl<'p> Draws<'p> {
         budget: &mut Budget<'_>,
     ) -> Result<Draw> {
         let (mode, list) = (topology.mode, topology.indices.as_ref());
-        let largest = list.map(|layout| self.largest[self.lists[layout]]);
+        let largest = list.map(|layout| self.scans[self.lists[layout]].largest());
         let mut has_top = false;
         if let Some((layout, largest)) = list.zip(largest) {
             if !IndexRule::new(&primitive, mode, topology.vertices, layout).admits(largest) {
@@ -263,33 +263,22 @@ impl<'p> Draws<'p> {
 }
 
 /// The largest index of each list, read a piece at a time and not kept.
-fn scan(source: &Source<'_>, lists: &[&Layout]) -> Result<Vec<Largest>> {
-    let mut pieces = Vec::new();
-    for (list, layout) in lists.iter().enumerate() {
-        for first in (0..layout.count()).step_by(layout.piece()) {
-            memory::push(&mut pieces, (list, first, Largest::default()))?;
-        }
+fn scan(source: &Source<'_>, lists: &[&Layout]) -> Result<Vec<IndexScan>> {
+    let mut scans = memory::with_capacity(lists.len())?;
+    scans.resize_with(lists.len(), IndexScan::default);
+    let mut schedule = Schedule::new();
+    for (&layout, scan) in lists.iter().zip(&scans) {
+        let task = |elements| (layout, scan, elements);
+        schedule.add_pieces(source, [layout], layout.pieces(1), task)?;
     }
-    let bytes = lists.iter().map(|layout| layout.count() + 64).sum();
-    let batch = source.threads.batch(bytes, pieces.len());
-    source.threads.for_each(
-        bytes,
-        pieces.chunks_mut(batch),
-        |(window, room): &mut (Window, Room), pieces| {
-            for (list, first, largest) in pieces {
-                let piece = lists[*list].slice(*first..*first + lists[*list].piece());
-                let words = room.read(source, window, &piece)?;
-                *largest = Largest::of(Level::new(), words, piece.format().component.restart());
-            }
+    schedule.run(
+        |window, buffer: &mut ReadBuffer, (layout, scan, elements)| {
+            let indices = buffer.read(source, window, &layout.slice(elements.clone()))?;
+            scan.add(indices, layout.format().component.restart());
             Ok(())
         },
     )?;
-
-    let mut largest = vec![Largest::default(); lists.len()];
-    for (list, _, found) in pieces {
-        largest[list] = largest[list].merge(found);
-    }
-    Ok(largest)
+    Ok(scans)
 }
 
 /// The length of a sequence, less what makes no whole point, line or triangle.

@@ -1,11 +1,11 @@
 //! Reads a layout in a vertex format, by way of the one conversion path.
 
 use super::format::{Encoding, Kind, VertexFormat};
-use crate::accessor::{Destination, Layout};
+use crate::accessor::{Destination, Layout, Schedule};
 use crate::element::{ComponentType, Format};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{self, Conversion, Level, Misfit};
-use crate::memory;
+use crate::memory::{self, Output};
 use crate::source::{Source, Window};
 
 /// How elements are to lie in memory.
@@ -37,8 +37,7 @@ pub(super) struct Scratch {
 
 #[derive(Default)]
 pub(super) struct Encoder {
-    pub window: Window,
-    words: Vec<f32>,
+    values: Vec<f32>,
     encoded: Vec<u8>,
 }
 
@@ -47,6 +46,7 @@ impl Encoder {
     pub fn read(
         &mut self,
         source: &Source<'_>,
+        window: &mut Window,
         layout: &Layout,
         rows: Rows,
         out: &mut [u8],
@@ -56,7 +56,7 @@ impl Encoder {
         let mut read = |bytes: &mut [u8], component, stride| {
             layout.read(
                 source,
-                &mut self.window,
+                window,
                 Destination {
                     bytes,
                     component,
@@ -71,24 +71,24 @@ impl Encoder {
         }
 
         let component = direct.unwrap_or(ComponentType::F32);
-        let words = memory::scratch(&mut self.words, count * stored.components())?;
+        let values = memory::scratch(&mut self.values, count * stored.components())?;
         read(
-            bytemuck::cast_slice_mut(words),
+            bytemuck::cast_slice_mut(values),
             component,
             layout.size_as(component),
         )?;
         let (columns, mut height) = (stored.element.columns(), stored.element.rows());
         let packed = match direct {
-            Some(_) => bytemuck::cast_slice(words),
+            Some(_) => bytemuck::cast_slice(values),
             None => {
                 // Components that are dropped need not fit.
                 if width < height {
                     (0..count).for_each(|row| {
-                        words.copy_within(row * height..row * height + width, row * width)
+                        values.copy_within(row * height..row * height + width, row * width)
                     });
                     height = width;
                 }
-                let floats = &words[..count * columns * height];
+                let floats = &values[..count * columns * height];
                 let encoded = memory::scratch(&mut self.encoded, floats.len() * encoding.size())?;
                 encode(floats, encoding, encoded).map_err(|misfit| {
                     let element = layout.first() + misfit.position / (columns * height);
@@ -116,6 +116,25 @@ impl Encoder {
         }
         Ok(())
     }
+}
+
+/// Every element of a layout in a vertex format, packed. The caller has put it to the budget.
+pub(super) fn read_packed(
+    source: &Source<'_>,
+    layout: &Layout,
+    format: VertexFormat,
+) -> Result<Vec<u8>> {
+    let rows = Rows::of_vectors(format, format.size());
+    let mut bytes = Output::new(layout.count() * rows.stride)?;
+    let (mut out, mut schedule) = (bytes.region(), Schedule::new());
+    schedule.add_pieces(source, [layout], layout.pieces(rows.stride), |elements| {
+        (out.split_off(elements.len() * rows.stride), elements)
+    })?;
+    schedule.run(|window, encoder: &mut Encoder, (out, elements)| {
+        let piece = layout.slice(elements.clone());
+        encoder.read(source, window, &piece, rows, out.take())
+    })?;
+    Ok(bytes.into_vec())
 }
 
 /// The type to read as, if that alone gives the encoding. Otherwise the way leads through floats.

@@ -2,10 +2,10 @@
 
 use super::VertexFormat;
 use super::encode::{Rows, Scratch};
-use crate::accessor::Layout;
+use crate::accessor::{Layout, Pieces, Schedule};
 use crate::error::Result;
 use crate::kernel::{self, Level};
-use crate::memory::{self, PIECE, Pages};
+use crate::memory::{PIECE, Region};
 use crate::source::{Source, Window};
 
 /// One primitive's part of one vertex buffer.
@@ -21,10 +21,10 @@ pub(super) struct Interleaved<'a> {
 pub(super) struct Column {
     pub offset: usize,
     pub format: VertexFormat,
-    pub values: Values,
+    pub values: ColumnSource,
 }
 
-pub(super) enum Values {
+pub(super) enum ColumnSource {
     /// Converted as they are written.
     Stored(Layout),
     /// Converted beforehand, because they cannot be read a piece at a time.
@@ -43,45 +43,45 @@ pub(super) fn size(parts: &[&Interleaved<'_>]) -> Result<usize> {
 }
 
 /// Writes the parts one after another into `out`, which is as long as they are.
-pub(super) fn write(
-    parts: &[&Interleaved<'_>],
-    mut out: &mut [u8],
-    pages: Option<&Pages>,
-) -> Result<()> {
-    let Some(threads) = parts.first().map(|part| part.source.threads) else {
-        return Ok(());
-    };
-    let (total, mut pieces) = (out.len(), Vec::new());
-    for &part in parts {
+pub(super) fn write(parts: &[&Interleaved<'_>], mut out: Region<'_, u8>) -> Result<()> {
+    let mut schedule = Schedule::new();
+    for (number, part) in parts.iter().enumerate().filter(|(_, part)| part.count > 0) {
         let stride = part.blank.len();
-        let vertices = (PIECE / stride / 16 * 16).max(1);
-        let bytes = out.split_off_mut(..part.size()).unwrap_or_default();
-        for (number, bytes) in bytes.chunks_mut(vertices * stride).enumerate() {
-            memory::push(&mut pieces, (part, number * vertices, bytes))?;
-        }
+        let pieces = Pieces {
+            count: part.count,
+            step: (PIECE / stride / 16 * 16).max(1),
+            cost: stride,
+        };
+        let layouts = part
+            .columns
+            .iter()
+            .flat_map(|column| column.values.layouts());
+        schedule.add_pieces(part.source, layouts, pieces, |vertices| {
+            (
+                number,
+                vertices.start,
+                out.split_off(vertices.len() * stride),
+            )
+        })?;
     }
-
-    let batch = threads.batch(total, pieces.len());
-    threads.for_each(
-        total,
-        pieces.chunks_mut(batch),
-        |(scratch, last): &mut (Scratch, Option<&Interleaved<'_>>), pieces| {
-            for (part, first, out) in pieces {
-                if let Some(last) = last
-                    .replace(part)
-                    .filter(|&last| !std::ptr::eq(last, *part))
-                {
-                    scratch.stage.clear();
-                    if !std::ptr::eq(last.source, part.source) {
-                        scratch.encoder.window = Window::default();
-                    }
-                }
-                pages.inspect(|pages| pages.prepare(out));
-                part.write(scratch, *first, out)?;
+    schedule.run(
+        |window, (scratch, staged): &mut (Scratch, usize), (number, first, out)| {
+            if std::mem::replace(staged, *number) != *number {
+                scratch.stage.clear();
             }
-            Ok(())
+            parts[*number].write(window, scratch, *first, out.take())
         },
     )
+}
+
+impl ColumnSource {
+    /// What is read as the vertices are written.
+    fn layouts(&self) -> &[Layout] {
+        match self {
+            Self::Stored(layout) => std::slice::from_ref(layout),
+            Self::Packed(_) => &[],
+        }
+    }
 }
 
 impl Interleaved<'_> {
@@ -92,6 +92,7 @@ impl Interleaved<'_> {
     /// Puts vertices together in the stage, which is empty or holds others of this part.
     fn write(
         &self,
+        window: &mut Window,
         Scratch { encoder, stage }: &mut Scratch,
         first: usize,
         out: &mut [u8],
@@ -109,11 +110,17 @@ impl Interleaved<'_> {
         {
             let (to, size) = (&mut stage[*offset..], format.size());
             match values {
-                Values::Stored(layout) => {
+                ColumnSource::Stored(layout) => {
                     let piece = layout.slice(first..first + count);
-                    encoder.read(self.source, &piece, Rows::of_vectors(*format, stride), to)?;
+                    encoder.read(
+                        self.source,
+                        window,
+                        &piece,
+                        Rows::of_vectors(*format, stride),
+                        to,
+                    )?;
                 }
-                Values::Packed(bytes) => kernel::restride(
+                ColumnSource::Packed(bytes) => kernel::restride(
                     Level::new(),
                     size,
                     count,

@@ -1,13 +1,12 @@
 //! The upload plan: one buffer's contents, and how to draw each primitive from it.
 
 use std::fmt;
-use std::sync::OnceLock;
 
 use super::arena::Arena;
 use super::draw::{Draws, Topology};
 use super::{Api, Attribute, Binding, Draw, Origin, PlanOptions, Segment, attribute, segment};
 use crate::error::{Error, Result};
-use crate::memory::{self, Budget, FreeNote, Pages};
+use crate::memory::{self, Budget, Output};
 use crate::mesh::Primitive;
 use crate::source::Source;
 
@@ -39,8 +38,6 @@ pub struct UploadPlan<'a> {
     segments: Vec<Segment<'a>>,
     index_size: usize,
     size: usize,
-    /// The caller owns what `to_vec` returns, but frees it once it is uploaded, as with the plan.
-    staged: OnceLock<FreeNote>,
 }
 
 /// How to draw one primitive from a plan's buffer.
@@ -116,7 +113,6 @@ impl<'a> UploadPlan<'a> {
             segments: Vec::new(),
             index_size: 0,
             size: 0,
-            staged: OnceLock::new(),
         };
         plan.place(source, indices, vertices, budget)?;
         source.unpack_meshopt(plan.segments.iter().flat_map(Segment::places), budget)?;
@@ -215,16 +211,14 @@ impl<'a> UploadPlan<'a> {
     /// so it may be mapped GPU memory.
     pub fn write_into(&self, out: &mut [u8]) -> Result<()> {
         require_size(out, self.size)?;
-        segment::write(&self.segments, out, None)
+        segment::write(&self.segments, out.into())
     }
 
     /// The whole buffer.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
-        let mut bytes = memory::zeroed(self.size)?;
-        let pages = Pages::new(&bytes);
-        segment::write(&self.segments, &mut bytes, Some(&pages))?;
-        self.staged.get_or_init(|| FreeNote(bytes.len()));
-        Ok(bytes)
+        let mut bytes = Output::new(self.size)?;
+        segment::write(&self.segments, bytes.region())?;
+        Ok(bytes.into_vec())
     }
 }
 

@@ -5,10 +5,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::encode::{Rows, Scratch};
-use crate::accessor::{Layout, Run};
+use crate::accessor::{Layout, Run, Schedule, Span};
 use crate::error::Result;
-use crate::memory::{self, PIECE, Pages};
-use crate::source::{Bytes, Place, SMALL_READ, Source};
+use crate::memory::{self, Output, PIECE, Region};
+use crate::source::{Bytes, Place, Source, Window};
 
 /// Why the file's own bytes cannot be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -96,14 +96,6 @@ impl Content {
             Self::Owned(bytes) => bytes.len(),
         }
     }
-
-    /// How many bytes to write at a time.
-    fn piece(&self) -> usize {
-        match self {
-            Self::Repacked(layout, rows) => layout.piece() * rows.stride,
-            _ => 2 * PIECE,
-        }
-    }
 }
 
 impl<'a> Segment<'a> {
@@ -149,10 +141,9 @@ impl<'a> Segment<'a> {
             }
             Content::Repacked(..) => {}
         }
-        let mut bytes = memory::zeroed(self.content.size())?;
-        let pages = Pages::new(&bytes);
-        write(std::slice::from_ref(self), &mut bytes, Some(&pages))?;
-        Ok(Cow::Owned(bytes))
+        let mut bytes = Output::new(self.content.size())?;
+        write(std::slice::from_ref(self), bytes.region())?;
+        Ok(Cow::Owned(bytes.into_vec()))
     }
 
     pub(super) fn padded_end(&self) -> usize {
@@ -170,27 +161,27 @@ impl<'a> Segment<'a> {
     }
 
     /// Writes the piece that starts `start` bytes into the segment.
-    fn write(&self, scratch: &mut Scratch, start: usize, out: &mut [u8]) -> Result<()> {
+    fn write(
+        &self,
+        window: &mut Window,
+        scratch: &mut Scratch,
+        start: usize,
+        out: &mut [u8],
+    ) -> Result<()> {
         match &self.content {
             Content::Owned(bytes) => out.copy_from_slice(&bytes[start..][..out.len()]),
             Content::Stored(place, range) => {
                 let (bytes, start) = (self.source.bytes(*place)?, range.start + start as u64);
-                if out.len() >= SMALL_READ {
-                    return bytes.read_at(start, out);
-                }
-                out.copy_from_slice(
-                    &scratch
-                        .encoder
-                        .window
-                        .get(*place, bytes, start, out.len())?[..out.len()],
-                );
+                window.read_at(*place, bytes, start, out)?;
             }
             Content::Repacked(layout, rows) => {
                 let stage = memory::scratch(&mut scratch.stage, out.len())?;
                 stage.fill(0);
                 let first = start / rows.stride;
                 let piece = layout.slice(first..first + layout.piece());
-                scratch.encoder.read(self.source, &piece, *rows, stage)?;
+                scratch
+                    .encoder
+                    .read(self.source, window, &piece, *rows, stage)?;
                 out.copy_from_slice(stage);
             }
         }
@@ -208,34 +199,36 @@ impl fmt::Debug for Segment<'_> {
 }
 
 /// Writes consecutive segments, and zeros after each, over all of `out`.
-pub(super) fn write(
-    segments: &[Segment<'_>],
-    mut out: &mut [u8],
-    pages: Option<&Pages>,
-) -> Result<()> {
-    let Some(threads) = segments.first().map(|segment| segment.source.threads) else {
-        out.fill(0);
-        return Ok(());
-    };
-    let (total, mut parts) = (out.len(), Vec::new());
+pub(super) fn write(segments: &[Segment<'_>], mut out: Region<'_, u8>) -> Result<()> {
+    let mut schedule = Schedule::new();
     for segment in segments {
-        let size = segment.content.size();
-        let (bytes, rest) = out.split_at_mut(size);
-        let padding;
-        (padding, out) = rest.split_at_mut((size.next_multiple_of(4) - size).min(rest.len()));
-        padding.fill(0);
-        let piece = segment.content.piece();
-        for (number, bytes) in bytes.chunks_mut(piece).enumerate() {
-            memory::push(&mut parts, (segment, number * piece, bytes))?;
+        let (source, size) = (segment.source, segment.content.size());
+        let mut bytes = out.split_off(size);
+        out.split_off(size.next_multiple_of(4) - size)
+            .take()
+            .fill(0);
+        if let Content::Repacked(layout, Rows { stride, .. }) = &segment.content {
+            schedule.add_pieces(source, [layout], layout.pieces(*stride), |elements| {
+                let piece = bytes.split_off(elements.len() * stride);
+                (segment, elements.start * stride, piece)
+            })?;
+            continue;
+        }
+        for start in (0..size).step_by(2 * PIECE) {
+            let piece = bytes.split_off(2 * PIECE);
+            let span = match &segment.content {
+                Content::Stored(place, range) => Some(Span {
+                    place: *place,
+                    start: range.start + start as u64,
+                    end: range.start + (start + piece.len()) as u64,
+                }),
+                _ => None,
+            };
+            schedule.add(source, span, piece.len(), (segment, start, piece))?;
         }
     }
-    out.fill(0);
-
-    let batch = threads.batch(total, parts.len());
-    threads.for_each(total, parts.chunks_mut(batch), |scratch, parts| {
-        parts.iter_mut().try_for_each(|(segment, start, out)| {
-            pages.inspect(|pages| pages.prepare(out));
-            segment.write(scratch, *start, out)
-        })
+    out.take().fill(0);
+    schedule.run(|window, scratch, (segment, start, out)| {
+        segment.write(window, scratch, *start, out.take())
     })
 }

@@ -1,19 +1,18 @@
 //! Finds a primitive's values for each field of the caller's layout.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 use std::{fmt, slice};
 
 use super::attribute::as_meant;
-use super::encode::{Encoder, Rows, does_not_fit, encode};
-use super::interleave::{self, Column, Interleaved, Values};
+use super::encode::{self, does_not_fit, encode};
+use super::interleave::{self, Column, ColumnSource, Interleaved};
 use super::plan::require_size;
 use super::split::{Split, covering};
 use super::{Field, VertexFormat, VertexLayout};
 use crate::accessor::Layout;
 use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::{self, Budget, FreeNote, Pages};
+use crate::memory::{self, Budget, Output};
 use crate::mesh::{Mode, Primitive, flattened};
 
 /// One primitive's vertices in a [`VertexLayout`], from [`VertexLayout::vertices`].
@@ -23,8 +22,6 @@ pub struct Vertices<'a> {
     count: usize,
     split: Option<Split>,
     buffers: Vec<Interleaved<'a>>,
-    /// The caller owns what `concat` returns, but frees it once it is uploaded, as with these.
-    staged: OnceLock<FreeNote>,
 }
 
 impl VertexLayout {
@@ -60,7 +57,6 @@ impl<'a> Vertices<'a> {
             count,
             split,
             buffers: Vec::new(),
-            staged: OnceLock::new(),
         };
         for &(stride, ref fields) in &layout.buffers {
             budget.spend(count.max(1) as u64, stride)?;
@@ -125,19 +121,15 @@ impl<'a> Vertices<'a> {
     pub fn write_all(all: &[Self], buffer: usize, out: &mut [u8]) -> Result<()> {
         let parts = Self::parts(all, buffer)?;
         require_size(out, interleave::size(&parts)?)?;
-        interleave::write(&parts, out, None)
+        interleave::write(&parts, out.into())
     }
 
     /// Like [`Self::to_vec`], for many primitives one after another.
     pub fn concat(all: &[Self], buffer: usize) -> Result<Vec<u8>> {
         let parts = Self::parts(all, buffer)?;
-        let mut bytes = memory::zeroed(interleave::size(&parts)?)?;
-        let pages = Pages::new(&bytes);
-        interleave::write(&parts, &mut bytes, Some(&pages))?;
-        if let Some(first) = all.first() {
-            first.staged.get_or_init(|| FreeNote(bytes.len()));
-        }
-        Ok(bytes)
+        let mut bytes = Output::new(interleave::size(&parts)?)?;
+        interleave::write(&parts, bytes.region())?;
+        Ok(bytes.into_vec())
     }
 
     fn parts(all: &[Self], index: usize) -> Result<Vec<&Interleaved<'a>>> {
@@ -185,7 +177,7 @@ impl<'a> Vertices<'a> {
             return Ok(Some(Column {
                 offset,
                 format,
-                values: Values::Packed(bytes),
+                values: ColumnSource::Packed(bytes),
             }));
         }
 
@@ -213,8 +205,10 @@ impl<'a> Vertices<'a> {
             .source
             .unpack_meshopt(layout.places(), budget)?;
         let values = match self.split.is_some() || layout.sparse().is_some() {
-            true => Values::Packed(self.pack(&layout, format, budget)?),
-            false => layout.spend(budget, 0).map(|()| Values::Stored(layout))?,
+            true => ColumnSource::Packed(self.pack(&layout, format, budget)?),
+            false => layout
+                .spend(budget, 0)
+                .map(|()| ColumnSource::Stored(layout))?,
         };
         Ok(Some(Column {
             offset,
@@ -259,13 +253,7 @@ impl<'a> Vertices<'a> {
             .map_or_else(|| layout.clone(), |origins| covering(layout, origins));
         let size = format.size();
         layout.spend(budget, size)?;
-        let mut stored = memory::zeroed(layout.count() * size)?;
-        Encoder::default().read(
-            self.primitive.source,
-            layout,
-            Rows::of_vectors(format, size),
-            &mut stored,
-        )?;
+        let stored = encode::read_packed(self.primitive.source, layout, format)?;
         let Some(origins) = self.origins() else {
             return Ok(stored);
         };

@@ -1,5 +1,7 @@
 //! Finds the largest of a list of indices, so that their range is checked in one pass.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use fearless_simd::{Level, dispatch};
 
 /// What a range check needs to know of a list of indices.
@@ -21,6 +23,30 @@ impl Largest {
         Self {
             any: self.any.max(other.any),
             end: self.end.max(other.end),
+        }
+    }
+}
+
+/// The [`Largest`] of a list whose pieces are scanned on any thread, in any order.
+#[derive(Debug, Default)]
+pub(crate) struct IndexScan {
+    any: AtomicU32,
+    end: AtomicU32,
+}
+
+impl IndexScan {
+    /// Scans a piece, which is best done while it is still in cache.
+    #[inline]
+    pub fn add(&self, indices: &[u32], restart: Option<u32>) {
+        let Largest { any, end } = Largest::of(super::level_for(indices.len()), indices, restart);
+        self.any.fetch_max(any, Relaxed);
+        self.end.fetch_max(end, Relaxed);
+    }
+
+    pub fn largest(&self) -> Largest {
+        Largest {
+            any: self.any.load(Relaxed),
+            end: self.end.load(Relaxed),
         }
     }
 }

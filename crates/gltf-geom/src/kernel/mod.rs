@@ -13,7 +13,7 @@ pub(crate) mod vectors;
 
 pub(crate) use convert::{Conversion, Misfit, quantize};
 pub(crate) use fearless_simd::Level;
-pub(crate) use indices::{Largest, span};
+pub(crate) use indices::{IndexScan, Largest, span};
 pub(crate) use narrow::{halve, require_within};
 pub(crate) use scan::{count, extremes};
 pub(crate) use stride::restride;

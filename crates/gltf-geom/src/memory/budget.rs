@@ -29,6 +29,7 @@ impl<'a> Budget<'a> {
     /// Plans `count` items of `size` bytes. Call it before allocating them.
     #[inline]
     pub fn spend(&mut self, count: u64, size: usize) -> Result<()> {
+        super::interrupt::tick();
         self.spent = self.spent.saturating_add(count.saturating_mul(size as u64));
         match self.limit() {
             limit if self.spent > limit => Err(ErrorKind::Budget {

@@ -1,16 +1,32 @@
 //! The budget, allocation that can fail, page faults and threads.
 
 mod budget;
+pub(crate) mod interrupt;
+mod output;
 mod pages;
 mod threads;
 
 pub(crate) use budget::Budget;
-pub(crate) use pages::{FreeNote, Pages};
+pub(crate) use output::{Output, Region};
+pub use pages::set_huge_pages;
 pub(crate) use threads::Threads;
 
 use bytemuck::Pod;
 
 use crate::error::{Error, ErrorKind, Result};
+
+/// For flattening, until that writes through [`Output`].
+pub(crate) struct Pages(pages::Pages);
+
+impl Pages {
+    pub fn new<T>(memory: &[T]) -> Self {
+        Self(pages::Pages::new(memory))
+    }
+
+    pub fn prepare<T>(&self, piece: &[T]) {
+        self.0.populate(piece);
+    }
+}
 
 /// The bytes to work on at a time, so that they are still in cache for the next step.
 pub(crate) const PIECE: usize = 128 << 10;
@@ -42,7 +58,7 @@ pub(crate) fn prepared<T>(capacity: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// Room for `length` items in a vector that is used again and again. They may hold anything.
+/// `length` items of a vector that is used again and again. They may hold anything.
 pub(crate) fn scratch<T: Pod>(items: &mut Vec<T>, length: usize) -> Result<&mut [T]> {
     if items.len() < length {
         *items = zeroed(length)?;

@@ -10,7 +10,8 @@ use std::thread;
 
 use bytemuck::Pod;
 
-use super::{PIECE, Pages, zeroed};
+use super::interrupt::{self, run_on};
+use super::{Output, PIECE, Region};
 use crate::error::{Error, Result};
 
 /// Starting a thread takes as long as writing a third of this much fresh memory when a core is idle,
@@ -45,7 +46,7 @@ impl Threads {
     }
 
     /// How many consecutive tasks make about a share, if `tasks` of them are all of that work.
-    pub fn batch(self, bytes: usize, tasks: usize) -> usize {
+    fn batch(self, bytes: usize, tasks: usize) -> usize {
         (tasks / bytes.div_ceil(self.share(bytes)).max(1)).max(1)
     }
 
@@ -63,13 +64,20 @@ impl Threads {
             .min(tasks.size_hint().1.unwrap_or(usize::MAX));
         if count <= 1 {
             let mut scratch = S::default();
-            return { tasks }.try_for_each(|task| work(&mut scratch, task));
+            return { tasks }.try_for_each(|task| {
+                interrupt::check();
+                work(&mut scratch, task)
+            });
         }
         let queue = Mutex::new((tasks.enumerate(), None::<(usize, Error)>));
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = || match &mut *lock() {
-            (tasks, None) => tasks.next(),
-            (_, Some(_)) => None,
+        let next = || {
+            // Stopping once a task is taken would leave the others waiting for its turn to write.
+            interrupt::check();
+            match &mut *lock() {
+                (tasks, None) => tasks.next(),
+                (_, Some(_)) => None,
+            }
         };
         run_on(count, &|| {
             let mut scratch = S::default();
@@ -97,10 +105,11 @@ impl Threads {
     ) -> Result<Vec<R>> {
         let mut results: Vec<Option<R>> = super::with_capacity(items.len())?;
         results.resize_with(items.len(), || None);
-        let batch = (items.len() / self.count(bytes) / 64).max(1);
+        let batch = self.batch(bytes, items.len());
         let batches = items.chunks(batch).zip(results.chunks_mut(batch));
         self.for_each(bytes, batches, |(), (items, results)| {
             for (item, result) in items.iter().zip(results) {
+                interrupt::tick();
                 *result = Some(work(item)?);
             }
             Ok(())
@@ -109,25 +118,23 @@ impl Threads {
     }
 
     /// Runs `work` on pieces of `out` that are `piece` items long, with each one's position.
-    pub fn for_pieces<T: Send, S: Default>(
+    pub fn for_pieces<'o, T: Send + 'o, S: Default>(
         self,
-        out: &mut [T],
+        out: impl Into<Region<'o, T>>,
         piece: usize,
         work: impl Fn(&mut S, usize, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
-        let bytes = size_of_val(out);
-        let piece = piece.max(1);
+        let (mut out, piece) = (out.into(), piece.max(1));
+        let (length, bytes) = (out.len(), out.len() * size_of::<T>());
         let share = (self.share(bytes) / size_of::<T>())
             .max(1)
             .next_multiple_of(piece);
-        self.for_each(
-            bytes,
-            out.chunks_mut(share).enumerate(),
-            |scratch, (n, items)| {
-                let mut pieces = items.chunks_mut(piece).enumerate();
-                pieces.try_for_each(|(k, items)| work(scratch, n * share + k * piece, items))
-            },
-        )
+        let starts = (0..length).step_by(share);
+        let shares = starts.map(|start| (start, out.split_off(share)));
+        self.for_each(bytes, shares, |scratch, (first, mut share)| {
+            let mut starts = (first..first + share.len()).step_by(piece);
+            starts.try_for_each(|start| work(scratch, start, share.split_off(piece).take()))
+        })
     }
 
     /// A new vector that `work` fills piece by piece, each just after its pages are faulted in.
@@ -137,13 +144,9 @@ impl Threads {
         piece: usize,
         work: impl Fn(&mut S, usize, &mut [T]) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        let mut out = zeroed(length)?;
-        let pages = Pages::new(&out);
-        self.for_pieces(&mut out, piece, |scratch, start, items| {
-            pages.prepare(items);
-            work(scratch, start, items)
-        })?;
-        Ok(out)
+        let mut out = Output::new(length)?;
+        self.for_pieces(out.region(), piece, work)?;
+        Ok(out.into_vec())
     }
 
     /// Has `encode` turn each task into bytes, and writes those in the order of the tasks.
@@ -170,16 +173,4 @@ impl Threads {
             },
         )
     }
-}
-
-fn run_on(count: usize, worker: &(dyn Fn() + Sync)) {
-    thread::scope(|scope| {
-        for _ in 1..count {
-            // If the system has no more threads to give, the others do this one's share.
-            if thread::Builder::new().spawn_scoped(scope, worker).is_err() {
-                break;
-            }
-        }
-        worker();
-    });
 }

@@ -1,12 +1,11 @@
 //! Reads a primitive's indices, checks their range, and turns them into triangles or lines.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, PoisonError};
 
 use super::{Mode, Primitive, Sequence};
 use crate::accessor::Layout;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Largest, Level};
+use crate::kernel::{IndexScan, Largest};
 
 /// Which values a primitive's indices may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -109,21 +108,13 @@ impl<'a> Primitive<'a> {
             });
         };
         let rule = IndexRule::new(self, mode, vertices, &layout);
-        let (restart, largest) = (
-            layout.format().component.restart(),
-            Mutex::new(Largest::default()),
-        );
-        let lock = || largest.lock().unwrap_or_else(PoisonError::into_inner);
-        let scan = |piece: &[u8]| {
-            let found = Largest::of(Level::new(), bytemuck::cast_slice(piece), restart);
-            let mut largest = lock();
-            *largest = largest.merge(found);
-        };
+        let (restart, scan) = (layout.format().component.restart(), IndexScan::default());
+        let add = |piece: &[u8]| scan.add(bytemuck::cast_slice(piece), restart);
         let indices = self
             .accessor(layout)
             .integers::<u32>()
-            .read_then(Some(&scan))?;
-        rule.check(&indices, 0, *lock())
+            .read_then(Some(&add))?;
+        rule.check(&indices, 0, scan.largest())
             .map_err(|error| self.blame(error))?;
         Ok(Sequence {
             mode,

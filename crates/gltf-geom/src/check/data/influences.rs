@@ -5,15 +5,14 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::loss::{LOSS, is_lossy};
-use super::tally::{Tallies, Tally};
+use super::occurrences::{OccurrenceMap, Occurrences};
 use super::{Data, has_values, piece};
-use crate::accessor::{Layout, Room};
+use crate::accessor::{Layout, Pieces, ReadBuffer, Schedule};
 use crate::check::log::{Log, say};
 use crate::check::rules::Skinned;
 use crate::element::ComponentType;
 use crate::error::Result;
 use crate::kernel::{self, Level};
-use crate::memory;
 use crate::mesh::{Meaning, Primitive};
 use crate::source::{Source, Window};
 
@@ -21,16 +20,16 @@ use crate::source::{Source, Window};
 const ROUNDING: f32 = 2e-7;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fault {
+enum InfluenceFault {
     Unknown,
     Repeated,
-    Idle,
+    ZeroWeight,
     Negative,
     Total,
 }
 
 /// Faults, each with the number of the set that has it.
-type Findings = Tallies<(Fault, usize)>;
+type Findings = OccurrenceMap<(InfluenceFault, usize)>;
 
 /// What is checked once, however many primitives have it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,8 +42,7 @@ struct Influences {
 
 #[derive(Default)]
 struct Scratch {
-    window: Window,
-    rooms: Vec<[Room; 2]>,
+    buffers: Vec<[ReadBuffer; 2]>,
     /// For each joint, the last vertex to give it weight, counted over all that this has seen.
     last_use: Vec<u64>,
     vertices_seen: u64,
@@ -112,21 +110,22 @@ impl Influences {
     fn scan(
         &self,
         source: &Source<'_>,
+        window: &mut Window,
         scratch: &mut Scratch,
         vertices: Range<usize>,
     ) -> Result<Findings> {
         let Scratch {
-            window,
-            rooms,
+            buffers,
             last_use,
             vertices_seen,
         } = scratch;
-        rooms.resize_with(rooms.len().max(self.sets.len()), Default::default);
+        buffers.resize_with(buffers.len().max(self.sets.len()), Default::default);
         let mut sets = Vec::new();
-        for ([joints, weights], [joint_room, weight_room]) in self.sets.iter().zip(rooms) {
-            let joints = joint_room.read::<u32>(source, window, &joints.slice(vertices.clone()))?;
+        for ([joints, weights], [joint_buffer, weight_buffer]) in self.sets.iter().zip(buffers) {
+            let joints =
+                joint_buffer.read::<u32>(source, window, &joints.slice(vertices.clone()))?;
             let weights =
-                weight_room.read::<f32>(source, window, &weights.slice(vertices.clone()))?;
+                weight_buffer.read::<f32>(source, window, &weights.slice(vertices.clone()))?;
             sets.push((joints.as_chunks::<4>().0, weights.as_chunks::<4>().0));
         }
         let is_lossy = self
@@ -158,7 +157,7 @@ impl Influences {
                 std::mem::replace(&mut last_use[joint as usize], *vertices_seen) == *vertices_seen
             };
             rule.examine(pairs, is_repeated, |fault, set, value| {
-                found.add((fault, set), Tally::new(1, vertex, value))
+                found.add((fault, set), Occurrences::new(1, vertex, value))
             });
         }
         Ok(found)
@@ -178,7 +177,8 @@ impl Rule {
         let (mut is_suspect, mut total, mut tolerance) = (false, 0.0, self.loss);
         for n in 0..4 {
             let (joint, weight) = (joints[n], weights[n]);
-            is_suspect |= (joint >= self.joints) | (weight < 0.0) | self.is_idle(joint, weight);
+            is_suspect |=
+                (joint >= self.joints) | (weight < 0.0) | self.has_zero_weight(joint, weight);
             for earlier in 0..n {
                 is_suspect |=
                     (joints[earlier] == joint) & (weight != 0.0) & (weights[earlier] != 0.0);
@@ -191,7 +191,7 @@ impl Rule {
 
     /// A lossy codec rounds small weights to zero, and leaves their joints.
     #[inline(always)]
-    fn is_idle(self, joint: u32, weight: f32) -> bool {
+    fn has_zero_weight(self, joint: u32, weight: f32) -> bool {
         (weight == 0.0) & (joint != 0) & (self.loss == 0.0)
     }
 
@@ -200,57 +200,60 @@ impl Rule {
         self,
         pairs: impl Iterator<Item = (usize, u32, f32)>,
         mut is_repeated: impl FnMut(u32) -> bool,
-        mut note: impl FnMut(Fault, usize, f64),
+        mut note: impl FnMut(InfluenceFault, usize, f64),
     ) {
         let (mut total, mut tolerance) = (0.0, self.loss);
         for (set, joint, weight) in pairs {
             if joint >= self.joints {
-                note(Fault::Unknown, set, joint.into());
-            } else if self.is_idle(joint, weight) {
-                note(Fault::Idle, set, joint.into());
+                note(InfluenceFault::Unknown, set, joint.into());
+            } else if self.has_zero_weight(joint, weight) {
+                note(InfluenceFault::ZeroWeight, set, joint.into());
             } else if weight != 0.0 {
                 let is_repeated = is_repeated(joint);
                 if is_repeated {
-                    note(Fault::Repeated, set, joint.into());
+                    note(InfluenceFault::Repeated, set, joint.into());
                 }
                 if weight < 0.0 {
-                    note(Fault::Negative, set, weight.into());
+                    note(InfluenceFault::Negative, set, weight.into());
                 } else if !is_repeated {
                     (total, tolerance) = (total + weight, tolerance + ROUNDING);
                 }
             }
         }
         if (total - 1.0).abs() > tolerance {
-            note(Fault::Total, 0, total.into());
+            note(InfluenceFault::Total, 0, total.into());
         }
     }
 }
 
 fn scan_all(log: &mut Log, source: &Source<'_>, jobs: &[Influences]) -> Result<Vec<Findings>> {
-    let (mut pieces, mut work) = (Vec::new(), 0_usize);
-    for (number, job) in jobs.iter().enumerate() {
-        let (layouts, count) = (job.sets.as_flattened(), job.vertices());
-        let step = layouts.iter().map(piece).max().unwrap_or(1);
-        work = work.saturating_add(count * layouts.len() * layouts[0].size_as(ComponentType::F32));
-        for first in (0..count).step_by(step) {
-            memory::push(&mut pieces, (number, first..count.min(first + step)))?;
-        }
+    let mut schedule = Schedule::new();
+    for (number, job) in jobs
+        .iter()
+        .enumerate()
+        .filter(|(_, job)| job.vertices() > 0)
+    {
+        let layouts = job.sets.as_flattened();
+        let pieces = Pieces {
+            count: job.vertices(),
+            step: layouts.iter().map(piece).max().unwrap_or(1),
+            cost: layouts.len() * layouts[0].size_as(ComponentType::F32),
+        };
+        schedule.add_pieces(source, layouts, pieces, |vertices| (number, vertices))?;
     }
     let found = Mutex::new((
         jobs.iter().map(|_| Findings::default()).collect::<Vec<_>>(),
         None,
     ));
-    source
-        .threads
-        .for_each(work, pieces.into_iter(), |scratch, (number, vertices)| {
-            let outcome = jobs[number].scan(source, scratch, vertices);
-            let (findings, refusal) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
-            match outcome {
-                Ok(piece) => findings[number].merge(piece),
-                Err(error) => *refusal = Some(error),
-            }
-            Ok(())
-        })?;
+    schedule.run(|window, scratch, (number, vertices)| {
+        let outcome = jobs[*number].scan(source, window, scratch, vertices.clone());
+        let (findings, refusal) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
+        match outcome {
+            Ok(piece) => findings[*number].merge(piece),
+            Err(error) => *refusal = Some(error),
+        }
+        Ok(())
+    })?;
     let (findings, refusal) = found.into_inner().unwrap_or_else(PoisonError::into_inner);
     refusal.into_iter().for_each(|error| log.refusal(error));
     Ok(findings)
@@ -268,7 +271,7 @@ fn report(
     let at = |meaning: Meaning| format!("{}/attributes/{}", primitive.pointer(), meaning.name());
     for (
         (fault, set),
-        Tally {
+        Occurrences {
             count,
             first,
             value,
@@ -277,31 +280,31 @@ fn report(
     {
         let (joints_at, weights_at) = (at(Meaning::Joints(set)), at(Meaning::Weights(set)));
         match fault {
-            Fault::Unknown => say!(
+            InfluenceFault::Unknown => say!(
                 log,
                 ACCESSOR_JOINTS_INDEX_OOB,
                 joints_at,
                 "{count} of {values} values are past the {joints} joints of skin {skin}; the first, in vertex {first}, is {value}; they count along the skin's `joints`, not along `nodes`"
             ),
-            Fault::Repeated => say!(
+            InfluenceFault::Repeated => say!(
                 log,
                 ACCESSOR_JOINTS_INDEX_DUPLICATE,
                 joints_at,
                 "{count} of {values} values repeat a joint that has weight in their vertex already; the first, in vertex {first}, is {value}"
             ),
-            Fault::Idle => say!(
+            InfluenceFault::ZeroWeight => say!(
                 log,
                 ACCESSOR_JOINTS_USED_ZERO_WEIGHT,
                 joints_at,
                 "{count} of {values} values have no weight and are not 0; the first, in vertex {first}, is {value}"
             ),
-            Fault::Negative => say!(
+            InfluenceFault::Negative => say!(
                 log,
                 ACCESSOR_WEIGHTS_NEGATIVE,
                 weights_at,
                 "{count} of {values} weights are negative; the first, in vertex {first}, is {value}"
             ),
-            Fault::Total => {
+            InfluenceFault::Total => {
                 for set in 0..job.sets.len() {
                     say!(
                         log,

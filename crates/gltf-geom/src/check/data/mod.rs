@@ -6,9 +6,9 @@
 mod compressed;
 mod influences;
 mod loss;
+mod occurrences;
 mod plan;
 mod scan;
-mod tally;
 mod verdict;
 
 use super::log::Log;

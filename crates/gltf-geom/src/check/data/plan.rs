@@ -15,7 +15,7 @@ use crate::source::Place;
 
 /// Something that can be wrong with an element.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fault {
+pub(super) enum ValueFault {
     NotFinite,
     NotUnit,
     Sign,
@@ -34,8 +34,8 @@ pub(super) enum Fault {
 }
 
 impl Purpose {
-    pub(super) fn faults(self) -> &'static [Fault] {
-        use Fault::*;
+    pub(super) fn faults(self) -> &'static [ValueFault] {
+        use ValueFault::*;
         match self {
             Self::Normals => &[NotUnit],
             Self::Tangents => &[NotUnit, Sign],
@@ -79,7 +79,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn seeks(&self, fault: Fault) -> bool {
+    pub fn seeks(&self, fault: ValueFault) -> bool {
         self.faults & 1 << fault as u16 != 0
     }
 
@@ -87,7 +87,7 @@ impl Job {
         self.faults != 0 || self.has_bounds
     }
 
-    fn seek(&mut self, faults: &[Fault], limit: Option<u64>) {
+    fn seek(&mut self, faults: &[ValueFault], limit: Option<u64>) {
         faults
             .iter()
             .for_each(|&fault| self.faults |= 1 << fault as u16);
@@ -147,7 +147,7 @@ impl Plan {
         if let Some(sparse) = layout.sparse() {
             let job = self.add(data, sparse.indices.clone(), List::SparseIndices);
             self.jobs[job as usize].seek(
-                &[Fault::NotRising, Fault::OutOfRange],
+                &[ValueFault::NotRising, ValueFault::OutOfRange],
                 Some(sparse.bound as u64),
             );
         }
@@ -180,7 +180,7 @@ impl Plan {
             limit: u64::MAX,
             has_bounds,
             declared: OnceLock::new(),
-            faults: u16::from(is_float) << Fault::NotFinite as u16,
+            faults: u16::from(is_float) << ValueFault::NotFinite as u16,
             fallback: None,
         });
         self.jobs.len() as u32 - 1

@@ -9,31 +9,28 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::loss::LOSS;
+use super::occurrences::{OccurrenceMap, Occurrences};
 use super::piece;
-use super::plan::{Fault, Job, List};
-use super::tally::{Tallies, Tally};
-use crate::accessor::{Layout, Room};
+use super::plan::{Job, List, ValueFault};
+use crate::accessor::{Layout, Pieces, ReadBuffer, Schedule};
 use crate::check::rules::{QUATERNION_TOLERANCE, declared_bounds};
 use crate::element::{Component, ComponentType};
 use crate::error::{Error, Result};
 use crate::kernel::{self, Largest, Level};
-use crate::memory;
 use crate::source::{Source, Window};
 
 /// How far from 1 the length of a normal or tangent may be: enough for rounding to 8 bits.
 const DIRECTION_TOLERANCE: f32 = 0.00674;
-/// Setting out to read a piece takes about as long as reading this many bytes.
-const PER_PIECE: usize = 256;
 
 /// What was found in a list, or in a piece of one.
 #[derive(Default)]
 pub(super) struct Findings {
-    pub faults: Tallies<Fault>,
+    pub faults: OccurrenceMap<ValueFault>,
     pub largest: Largest,
     /// The least and the greatest of each component. Empty if they are just as declared.
     pub extremes: Vec<[f64; 2]>,
     /// The values past a declared bound, by end (0 for `min`, 1 for `max`) and component.
-    pub outside: Tallies<(usize, usize)>,
+    pub outside: OccurrenceMap<(usize, usize)>,
     /// Why the list could not be read.
     pub error: Option<Error>,
 }
@@ -56,57 +53,50 @@ impl Findings {
 
 /// The findings of each job that may have a fault.
 pub(super) fn all(source: &Source<'_>, jobs: &[Job]) -> Result<BTreeMap<u32, Findings>> {
-    let (mut pieces, mut work) = (Vec::new(), 0_usize);
-    for (number, job) in (0_u32..).zip(jobs).filter(|(_, job)| job.is_needed()) {
-        let (count, step) = (job.layout.count(), piece(&job.layout));
-        for first in (0..count).step_by(step) {
-            let input = job
-                .layout
-                .base()
-                .map(|run| (run.place, run.offset + first as u64 * run.stride as u64));
-            let elements = first..count.min(first + step);
-            work = work.saturating_add(elements.len() * job.layout.format().size() + PER_PIECE);
-            memory::push(&mut pieces, (input, number, elements))?;
-        }
+    let mut schedule = Schedule::new();
+    let is_read = |(_, job): &(u32, &Job)| job.is_needed() && job.layout.count() > 0;
+    for (number, job) in (0_u32..).zip(jobs).filter(is_read) {
+        let pieces = Pieces {
+            step: piece(&job.layout),
+            ..job.layout.pieces(job.layout.format().size())
+        };
+        schedule.add_pieces(source, [&job.layout], pieces, |elements| (number, elements))?;
     }
-    // In the order of their input, neighbours and interleaved attributes share each fetch.
-    pieces.sort_by_key(|piece| piece.0);
 
     let found = Mutex::new(BTreeMap::<u32, Findings>::new());
-    let shares = pieces.chunks((pieces.len() / source.threads.count(work) / 32).max(1));
-    source
-        .threads
-        .for_each(work, shares, |scratch: &mut (Window, Room), share| {
-            for (_, number, elements) in share {
-                let findings = scan(source, scratch, &jobs[*number as usize], elements.clone());
-                let findings = findings.unwrap_or_else(|error| Findings {
-                    error: Some(error),
-                    ..Findings::default()
-                });
-                if !findings.is_clean() {
-                    match found
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .entry(*number)
-                    {
-                        Entry::Occupied(mut known) => known.get_mut().merge(findings),
-                        Entry::Vacant(entry) => _ = entry.insert(findings),
-                    }
-                }
+    schedule.run(|window, buffer, (number, elements)| {
+        let findings = scan(
+            source,
+            window,
+            buffer,
+            &jobs[*number as usize],
+            elements.clone(),
+        );
+        let findings = findings.unwrap_or_else(|error| Findings {
+            error: Some(error),
+            ..Findings::default()
+        });
+        if !findings.is_clean() {
+            let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
+            match found.entry(*number) {
+                Entry::Occupied(mut known) => known.get_mut().merge(findings),
+                Entry::Vacant(entry) => _ = entry.insert(findings),
             }
-            Ok(())
-        })?;
+        }
+        Ok(())
+    })?;
     Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 fn scan(
     source: &Source<'_>,
-    (window, room): &mut (Window, Room),
+    window: &mut Window,
+    buffer: &mut ReadBuffer,
     job: &Job,
     elements: Range<usize>,
 ) -> Result<Findings> {
     // To compare with its predecessor, the first element needs the last of the piece before.
-    let lead = usize::from(job.seeks(Fault::NotRising) && elements.start > 0);
+    let lead = usize::from(job.seeks(ValueFault::NotRising) && elements.start > 0);
     let layout = &job
         .layout
         .slice(elements.start - lead..elements.end)
@@ -119,18 +109,18 @@ fn scan(
     };
     match read_as(job, layout) {
         ComponentType::F32 => {
-            let values = room.read::<f32>(source, window, layout)?;
+            let values = buffer.read::<f32>(source, window, layout)?;
             piece.rising(values, lead);
             piece.floats(&values[lead..]);
             piece.bounds(source, &values[lead..], [f32::INFINITY, f32::NEG_INFINITY]);
         }
         ComponentType::I32 => piece.bounds(
             source,
-            room.read(source, window, layout)?,
+            buffer.read(source, window, layout)?,
             [i32::MAX, i32::MIN],
         ),
         _ => {
-            let values = room.read::<u32>(source, window, layout)?;
+            let values = buffer.read::<u32>(source, window, layout)?;
             piece.rising(values, lead);
             piece.indices(&values[lead..]);
             piece.bounds(source, &values[lead..], [u32::MAX, u32::MIN]);
@@ -142,8 +132,8 @@ fn scan(
 /// A type that holds the stored values exactly. Floats do that for 8 and 16 bits.
 fn read_as(job: &Job, layout: &Layout) -> ComponentType {
     let is_indices = job.list == List::SparseIndices
-        || job.seeks(Fault::OutOfRange)
-        || job.seeks(Fault::OutOfRangeInStrip);
+        || job.seeks(ValueFault::OutOfRange)
+        || job.seeks(ValueFault::OutOfRangeInStrip);
     match layout.format().component {
         _ if is_indices => ComponentType::U32,
         small if small.size() < 4 => ComponentType::F32,
@@ -160,11 +150,11 @@ struct Piece<'j> {
 }
 
 impl Piece<'_> {
-    /// If the job seeks `fault`, tallies the rows of `N` values that have it, and `show`s the first.
+    /// If the job seeks `fault`, counts the rows of `N` values that have it, and `show`s the first.
     #[inline]
     fn test<T: Copy, const N: usize, V: Into<f64>>(
         &mut self,
-        fault: Fault,
+        fault: ValueFault,
         values: &[T],
         is_faulty: impl Fn([T; N]) -> bool,
         show: impl Fn([T; N]) -> V,
@@ -177,12 +167,12 @@ impl Piece<'_> {
             let element = self.first + row * N / self.job.layout.format().components();
             self.found
                 .faults
-                .add(fault, Tally::new(count, element, show(rows[row])));
+                .add(fault, Occurrences::new(count, element, show(rows[row])));
         }
     }
 
     fn floats(&mut self, values: &[f32]) {
-        use Fault::*;
+        use ValueFault::*;
         let format = self.job.layout.format();
         let one = if format.normalized {
             format.component.divisor() as f32
@@ -259,7 +249,7 @@ impl Piece<'_> {
     }
 
     fn indices(&mut self, values: &[u32]) {
-        use Fault::*;
+        use ValueFault::*;
         let (restart, limit) = (self.job.layout.format().component.restart(), self.job.limit);
         let largest = Largest::of(self.level, values, restart);
         self.found.largest = largest;
@@ -288,11 +278,12 @@ impl Piece<'_> {
     fn rising<T: Copy + PartialOrd + Default + Into<f64>>(&mut self, values: &[T], lead: usize) {
         // A negative time has a message of its own.
         let falls = |(before, value): (&T, &T)| (value <= before) & (*value >= T::default());
-        if self.job.seeks(Fault::NotRising)
+        if self.job.seeks(ValueFault::NotRising)
             && let Some((count, pair)) = search(self.level, values.iter().zip(&values[1..]), falls)
         {
-            let tally = Tally::new(count, self.first - lead + pair + 1, values[pair + 1]);
-            self.found.faults.add(Fault::NotRising, tally);
+            let occurrences =
+                Occurrences::new(count, self.first - lead + pair + 1, values[pair + 1]);
+            self.found.faults.add(ValueFault::NotRising, occurrences);
         }
     }
 
@@ -334,9 +325,9 @@ impl Piece<'_> {
                     && let Some((count, row)) =
                         search(self.level, column, |&value| is_outside(value.into()))
                 {
-                    let tally =
-                        Tally::new(count, self.first + row, values[row * width + component]);
-                    self.found.outside.add((end, component), tally);
+                    let occurrences =
+                        Occurrences::new(count, self.first + row, values[row * width + component]);
+                    self.found.outside.add((end, component), occurrences);
                 }
             }
         }

@@ -5,9 +5,9 @@ use std::fmt;
 
 use super::Data;
 use super::loss::Slack;
-use super::plan::{Fault, Job, List, Plan};
+use super::occurrences::{Number, Occurrences};
+use super::plan::{Job, List, Plan, ValueFault};
 use super::scan::Findings;
-use super::tally::{Number, Tally};
 use crate::check::Code::{self, *};
 use crate::check::log::{Log, say};
 use crate::check::rules::{Demand, Purpose, declared_bounds};
@@ -47,13 +47,13 @@ pub(super) fn report(data: &mut Data<'_>, plan: &Plan, findings: &BTreeMap<u32, 
     for &(demand, job) in &plan.answers {
         if let Some(found) = findings.get(&job).filter(|found| found.error.is_none()) {
             for &fault in demand.purpose.faults() {
-                if let Some(tally) = found.faults.get(fault) {
+                if let Some(occurrences) = found.faults.get(fault) {
                     report_use(
                         data.log,
                         demand,
                         &plan.jobs[job as usize],
                         found,
-                        (fault, tally),
+                        (fault, occurrences),
                     );
                 }
             }
@@ -63,11 +63,11 @@ pub(super) fn report(data: &mut Data<'_>, plan: &Plan, findings: &BTreeMap<u32, 
 
 fn report_sparse(log: &mut Log, job: &Job, found: &Findings) {
     let (at, total) = (job.layout.pointer() + "/sparse", job.layout.count());
-    if let Some(Tally {
+    if let Some(Occurrences {
         count,
         first,
         value,
-    }) = found.faults.get(Fault::NotRising)
+    }) = found.faults.get(ValueFault::NotRising)
     {
         say!(
             log,
@@ -76,11 +76,11 @@ fn report_sparse(log: &mut Log, job: &Job, found: &Findings) {
             "{count} of {total} sparse indices are not above the one before; the first, entry {first}, is {value}"
         );
     }
-    if let Some(Tally {
+    if let Some(Occurrences {
         count,
         first,
         value,
-    }) = found.faults.get(Fault::OutOfRange)
+    }) = found.faults.get(ValueFault::OutOfRange)
     {
         say!(
             log,
@@ -93,11 +93,11 @@ fn report_sparse(log: &mut Log, job: &Job, found: &Findings) {
 }
 
 fn report_floats(log: &mut Log, job: &Job, found: &Findings) {
-    if let Some(Tally {
+    if let Some(Occurrences {
         count,
         first,
         value,
-    }) = found.faults.get(Fault::NotFinite)
+    }) = found.faults.get(ValueFault::NotFinite)
     {
         let total = job.layout.count() * job.layout.format().components();
         say!(
@@ -143,7 +143,7 @@ fn report_bounds(data: &mut Data<'_>, slack: &Slack<'_>, job: &Job, found: &Find
                 &at,
                 &format_args!("is {bound}, but {within}the {extreme} value is {actual}; {cause}"),
             );
-            if let Some(Tally {
+            if let Some(Occurrences {
                 count,
                 first,
                 value,
@@ -160,18 +160,18 @@ fn report_use(
     demand: Demand,
     job: &Job,
     found: &Findings,
-    (fault, tally): (Fault, Tally),
+    (fault, occurrences): (ValueFault, Occurrences),
 ) {
-    let Tally {
+    let Occurrences {
         count,
         first,
         value,
-    } = tally;
+    } = occurrences;
     let (total, at, within) = (job.layout.count(), User(demand), Within(job));
     let mut say =
         |code, message: fmt::Arguments<'_>| log.add(code, &at, &format_args!("{within}{message}"));
     match fault {
-        Fault::NotUnit => {
+        ValueFault::NotUnit => {
             let cause = match value.0 == 0.0 {
                 true => "it probably belongs to triangles without area",
                 false => "they were probably scaled or averaged, and not normalized again",
@@ -183,37 +183,37 @@ fn report_use(
                 ),
             );
         }
-        Fault::Sign => say(
+        ValueFault::Sign => say(
             ACCESSOR_INVALID_SIGN,
             format_args!(
                 "{count} of {total} tangents have a w other than 1 or -1; the first, element {first}, has {value}"
             ),
         ),
-        Fault::Unclamped => say(
+        ValueFault::Unclamped => say(
             ACCESSOR_NON_CLAMPED,
             format_args!(
                 "{count} of {} colour components are outside 0 to 1; the first, in element {first}, is {value}; they may be on a scale of 0 to 255",
                 total * job.layout.format().components()
             ),
         ),
-        Fault::Negative => say(
+        ValueFault::Negative => say(
             ACCESSOR_ANIMATION_INPUT_NEGATIVE,
             format_args!(
                 "{count} of {total} times are negative; the first, key {first}, is {value}"
             ),
         ),
-        Fault::NotRising => say(
+        ValueFault::NotRising => say(
             ACCESSOR_ANIMATION_INPUT_NON_INCREASING,
             format_args!(
                 "{count} of {total} times are not after the one before; the first, key {first}, is {value}; for a jump, use STEP"
             ),
         ),
-        Fault::Quaternion | Fault::SplineQuaternion => {
+        ValueFault::Quaternion | ValueFault::SplineQuaternion => {
             let code = match demand.purpose {
                 Purpose::InstanceRotations => INSTANCING_ROTATION_NON_UNIT,
                 _ => ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION,
             };
-            let (total, first) = if fault == Fault::Quaternion {
+            let (total, first) = if fault == ValueFault::Quaternion {
                 (total, first)
             } else {
                 (total / 3, first + 1)
@@ -225,13 +225,13 @@ fn report_use(
                 ),
             );
         }
-        Fault::NotAffine => say(
+        ValueFault::NotAffine => say(
             ACCESSOR_INVALID_IBM,
             format_args!(
                 "{count} of {total} matrices have a last row other than 0, 0, 0, 1; the first, matrix {first}, has {value} there; they may be stored row by row"
             ),
         ),
-        Fault::OutOfRange | Fault::OutOfRangeInStrip => {
+        ValueFault::OutOfRange | ValueFault::OutOfRangeInStrip => {
             let Purpose::Indices {
                 vertices: Some(vertices),
                 ..
@@ -239,8 +239,8 @@ fn report_use(
             else {
                 return;
             };
-            // The tally is for the user with the fewest vertices. For the others, the largest decides.
-            let largest = if fault == Fault::OutOfRange {
+            // The count is for the user with the fewest vertices. For the others, the largest decides.
+            let largest = if fault == ValueFault::OutOfRange {
                 found.largest.any
             } else {
                 found.largest.end - 1
@@ -261,13 +261,13 @@ fn report_use(
                 );
             }
         }
-        Fault::Restart => say(
+        ValueFault::Restart => say(
             ACCESSOR_INDEX_PRIMITIVE_RESTART,
             format_args!(
                 "{count} of {total} indices are {value}, which restarts a strip in some APIs and not in others; the first is entry {first}; use a wider type"
             ),
         ),
-        Fault::Degenerate => say(
+        ValueFault::Degenerate => say(
             ACCESSOR_INDEX_TRIANGLE_DEGENERATE,
             format_args!(
                 "{count} of {} triangles have no area; the first, triangle {}, uses vertex {value} twice",
@@ -275,7 +275,7 @@ fn report_use(
                 first / 3
             ),
         ),
-        Fault::NotFinite => {}
+        ValueFault::NotFinite => {}
     }
 }
 

@@ -8,9 +8,9 @@ use crate::source::{Source, Window};
 
 /// Memory that one thread reads piece after piece into.
 #[derive(Default)]
-pub(crate) struct Room(Vec<u32>);
+pub(crate) struct ReadBuffer(Vec<u32>);
 
-impl Room {
+impl ReadBuffer {
     /// The elements of a layout as a 32-bit type, borrowed from the source where they can be.
     pub fn read<'r, C: Component>(
         &'r mut self,
@@ -24,14 +24,14 @@ impl Room {
         {
             return Ok(values);
         }
-        let words = memory::scratch(&mut self.0, layout.count() * layout.format().components())?;
+        let values = memory::scratch(&mut self.0, layout.count() * layout.format().components())?;
         let to = Destination {
-            bytes: bytemuck::cast_slice_mut(words),
+            bytes: bytemuck::cast_slice_mut(values),
             component: C::TYPE,
             stride: layout.size_as(C::TYPE),
             is_zeroed: false,
         };
         layout.read(source, window, to)?;
-        Ok(bytemuck::cast_slice(words))
+        Ok(bytemuck::cast_slice(values))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tally {
+pub(super) struct Occurrences {
     pub count: u64,
     /// The first element at fault.
     pub first: usize,
@@ -24,7 +24,7 @@ impl fmt::Display for Number {
     }
 }
 
-impl Tally {
+impl Occurrences {
     pub fn new(count: u32, first: usize, value: impl Into<f64>) -> Self {
         Self {
             count: count.into(),
@@ -34,30 +34,30 @@ impl Tally {
     }
 }
 
-/// A tally for each kind of fault that was found, in the order of the kinds.
-pub(super) struct Tallies<K>(Vec<(K, Tally)>);
+/// The occurrences of each kind of fault that was found, in the order of the kinds.
+pub(super) struct OccurrenceMap<K>(Vec<(K, Occurrences)>);
 
-impl<K> Default for Tallies<K> {
+impl<K> Default for OccurrenceMap<K> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<K: Copy + Ord> Tallies<K> {
+impl<K: Copy + Ord> OccurrenceMap<K> {
     /// Pieces may arrive in any order.
-    pub fn add(&mut self, kind: K, tally: Tally) {
+    pub fn add(&mut self, kind: K, occurrences: Occurrences) {
         match self.0.binary_search_by_key(&kind, |entry| entry.0) {
             Ok(position) => {
                 let known = &mut self.0[position].1;
-                let count = known.count + tally.count;
-                let earlier = if tally.first < known.first {
-                    tally
+                let count = known.count + occurrences.count;
+                let earlier = if occurrences.first < known.first {
+                    occurrences
                 } else {
                     *known
                 };
-                *known = Tally { count, ..earlier };
+                *known = Occurrences { count, ..earlier };
             }
-            Err(position) => self.0.insert(position, (kind, tally)),
+            Err(position) => self.0.insert(position, (kind, occurrences)),
         }
     }
 
@@ -65,16 +65,16 @@ impl<K: Copy + Ord> Tallies<K> {
         other
             .0
             .into_iter()
-            .for_each(|(kind, tally)| self.add(kind, tally));
+            .for_each(|(kind, occurrences)| self.add(kind, occurrences));
     }
 
-    pub fn get(&self, kind: K) -> Option<Tally> {
+    pub fn get(&self, kind: K) -> Option<Occurrences> {
         self.iter()
             .find(|entry| entry.0 == kind)
             .map(|entry| entry.1)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (K, Tally)> {
+    pub fn iter(&self) -> impl Iterator<Item = (K, Occurrences)> {
         self.0.iter().copied()
     }
 
