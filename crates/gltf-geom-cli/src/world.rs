@@ -9,11 +9,11 @@ use gltf_geom::scene::{Flatten, Pose, Want};
 pub struct Posing {
     /// The scene [default: the file's own choice]
     #[arg(long, value_name = "N")]
-    scene: Option<usize>,
+    pub scene: Option<usize>,
 
     /// An animation, by number or by name [default: the rest pose]
     #[arg(long, value_name = "N|NAME")]
-    animation: Option<String>,
+    pub animation: Option<String>,
 
     /// The time in that animation, in seconds [default: 0]
     #[arg(
@@ -22,11 +22,11 @@ pub struct Posing {
         requires = "animation",
         allow_negative_numbers = true
     )]
-    time: Option<f64>,
+    pub time: Option<f64>,
 
     /// A mesh's morph weights, such as 0=1,0,0.5; may be repeated
     #[arg(long, value_name = "MESH=W,W", value_parser = weights)]
-    weights: Vec<(usize, Vec<f64>)>,
+    pub weights: Vec<(usize, Vec<f64>)>,
 }
 
 #[derive(Args)]

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::scene::MeshView;
+
 /// Fine enough that no cell of the table spans more than one change of byte.
 const CELLS: usize = 4096;
 
@@ -56,5 +58,13 @@ impl SrgbBytes {
             byte(blue),
             (alpha * 255.0 + 0.5) as u8,
         ]
+    }
+}
+
+impl MeshView<'_> {
+    /// The colours as the sRGB bytes that PLY stores. Alpha stays linear.
+    pub fn srgb_colors(&self) -> Option<Vec<[u8; 4]>> {
+        let (table, colors) = (SrgbBytes::get(), self.colors?);
+        Some(colors.iter().map(|&color| table.rgba(color)).collect())
     }
 }
