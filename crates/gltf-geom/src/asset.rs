@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use crate::accessor::Accessor;
+use crate::bytes::ByteSource;
 use crate::check::{self, Report};
 use crate::decode::{self, Geometry, Selection};
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::gpu::{PlanOptions, UploadPlan};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
 use crate::scene::{self, Animation, AnimationId, Flatten, Pose, PosedScene, Poser, WorldMesh};
-use crate::source::{Model, Settings, Source};
+use crate::source::{Resolver, Settings, Source, open_file};
 use crate::summary::Summary;
 
 /// A glTF or GLB model. Opening one reads its JSON; the rest is read when it is asked for.
@@ -52,10 +53,7 @@ impl<'a> Asset<'a> {
         Options::new().open_bytes(bytes)
     }
 
-    /// Has `supply` provide the external buffers, from a zip or a network, in place of the disk.
-    ///
-    /// It is called once for each buffer that is needed, with the percent-decoded path, or with
-    /// the URI as it stands if that has a scheme. Both come from the file: check them.
+    /// Like [`Options::resolver`], for a function that returns whole files and may borrow.
     ///
     /// ```
     /// # let json = br#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "a%20b.bin", "byteLength": 3}],
@@ -72,7 +70,7 @@ impl<'a> Asset<'a> {
         mut self,
         supply: impl Fn(&str) -> io::Result<Vec<u8>> + Send + Sync + 'a,
     ) -> Self {
-        self.source.supplier = Some(Box::new(supply));
+        self.source.resolver = Some(Resolver::new(supply));
         self
     }
 
@@ -255,19 +253,45 @@ impl Options {
         self
     }
 
+    /// Has `resolve` find external buffers and images, in a zip or on a network, in place of the
+    /// disk.
+    ///
+    /// It is called once for each URI that is needed, with the percent-decoded path, or with the
+    /// URI as it stands if that has a scheme. Both come from the file: check them.
+    ///
+    /// ```
+    /// # let json = br#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "a%20b.bin", "byteLength": 3}],
+    /// #     "bufferViews": [{"buffer": 0, "byteLength": 3}]}"#;
+    /// let options = gltf_geom::Options::new().resolver(|path| match path {
+    ///     "a b.bin" => Ok([1_u8, 2, 3]),
+    ///     _ => Err(std::io::ErrorKind::NotFound.into()),
+    /// });
+    /// assert_eq!(*options.open_bytes(json)?.view_bytes(0)?, [1, 2, 3]);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn resolver<S: ByteSource + 'static>(
+        mut self,
+        resolve: impl Fn(&str) -> io::Result<S> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.resolver = Some(Resolver::new(resolve));
+        self
+    }
+
+    /// Vouches that an extension leaves geometry alone, so that files that require it are read.
+    pub fn allow_extension(mut self, name: impl Into<String>) -> Self {
+        self.0.allowed_extensions.push(name.into());
+        self
+    }
+
     /// Like [`Asset::open`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Asset<'static>> {
         let path = path.as_ref();
-        Model::on_disk(path, &self.0)?
-            .parse(Some(path), &self.0)
-            .map(|source| Asset { source })
+        Source::open(open_file(path, &self.0)?, Some(path), &self.0).map(|source| Asset { source })
     }
 
-    /// Like [`Asset::from_slice`] and [`Asset::from_owner`].
-    pub fn open_bytes<'a>(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<Asset<'a>> {
-        Model::in_memory(Box::new(bytes))?
-            .parse(None, &self.0)
-            .map(|source| Asset { source })
+    /// Like [`Asset::from_slice`] and [`Asset::from_owner`], and for any other [`ByteSource`].
+    pub fn open_bytes<'a>(&self, bytes: impl ByteSource + 'a) -> Result<Asset<'a>> {
+        Source::open(Box::new(bytes), None, &self.0).map(|source| Asset { source })
     }
 
     /// Says everything that is wrong with a file's geometry, even if the file cannot be opened.
@@ -280,13 +304,14 @@ impl Options {
         check::file(path.as_ref(), &self.0)
     }
 
-    /// Like [`Self::check`], for a model in memory. Its external buffers count as missing.
+    /// Like [`Self::check`], for a model in memory or in any other [`ByteSource`]. Without a
+    /// [resolver](Self::resolver), its external buffers count as missing.
     ///
     /// ```
     /// let report = gltf_geom::Options::new().check_bytes(br#"{"asset": {"version": "2.0"}, "scene": 0}"#);
     /// assert_eq!(report.issues.messages[0].pointer, "/scene");
     /// ```
-    pub fn check_bytes(&self, bytes: &[u8]) -> Report {
-        check::bytes(bytes, &self.0)
+    pub fn check_bytes(&self, bytes: impl ByteSource) -> Report {
+        check::bytes(Box::new(bytes), &self.0)
     }
 }

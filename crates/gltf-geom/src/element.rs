@@ -206,6 +206,12 @@ impl Format {
     pub(crate) const fn reach(self) -> usize {
         self.size() - self.column_stride() + self.column_size()
     }
+
+    /// The bytes that `count` elements span. The last needs only its own, not a whole stride.
+    pub(crate) fn extent(self, count: u64, stride: u64) -> u128 {
+        let up_to = |last| u128::from(last) * u128::from(stride) + self.reach() as u128;
+        count.checked_sub(1).map_or(0, up_to)
+    }
 }
 
 impl fmt::Display for Format {

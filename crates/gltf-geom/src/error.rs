@@ -36,6 +36,9 @@ pub enum ErrorKind {
         path: PathBuf,
         source: Arc<io::Error>,
     },
+    /// The caller's [`ByteSource`](crate::ByteSource) failed.
+    #[error("cannot read the input: {source}")]
+    Read { source: Arc<io::Error> },
     /// The caller's writer failed.
     #[error("cannot write the output: {source}")]
     Write { source: Arc<io::Error> },
@@ -109,9 +112,14 @@ pub enum ErrorKind {
         component: ComponentType,
         normalized: bool,
     },
-    /// The geometry depends on an extension that this library does not know.
-    #[error("the geometry needs the extension {name}, which is not supported")]
+    /// The geometry may depend on an extension that this library does not know.
+    #[error(
+        "the geometry may need the extension {name}, which is not supported; if it leaves geometry alone, vouch for it with the `allow_extension` option"
+    )]
     Extension { name: String },
+    /// The file uses an extension or a draft feature that is known to change what its data means.
+    #[error("{name} changes what the geometry means, and is not supported")]
+    Unsupported { name: String },
     /// The geometry needs a decoder that was left out of this build.
     #[error("{extension} needs the Cargo feature `{feature}` of gltf-geom, which is off")]
     FeatureOff {
@@ -126,7 +134,7 @@ pub enum ErrorKind {
     Uri { uri: String, reason: &'static str },
     /// A buffer's URI leads out of the model's folder.
     #[error(
-        "{uri} is outside the model's folder; if you trust the file, allow a wider folder with the `root` option (--root)"
+        "{uri} is outside the model's folder; if you trust the file, allow a wider folder with the `root` option"
     )]
     OutsideRoot { uri: String },
     /// A node is its own descendant.
@@ -137,12 +145,12 @@ pub enum ErrorKind {
     NotFinite,
     /// The call would go over the budget.
     #[error(
-        "needs at least {needed} bytes of output or work, over the budget of {limit}; if you trust the file, raise the `max_bytes` option (--max-bytes)"
+        "needs at least {needed} bytes of output or work, over the budget of {limit}; if you trust the file, raise the `max_bytes` option"
     )]
     Budget { needed: u64, limit: u64 },
     /// A model of a batch needs more than all the memory that the batch may use.
     #[error(
-        "needs at least {needed} bytes, and the batch may use {total}; raise the `memory` option (--memory)"
+        "needs at least {needed} bytes, and the batch may use {total}; raise the `memory` option"
     )]
     BatchMemory { needed: u64, total: u64 },
     /// The input is past a fixed limit.
@@ -201,6 +209,14 @@ impl Error {
             source: Arc::new(source),
         }
         .into()
+    }
+
+    /// An error for a failure of a byte source. Ours put an [`Error`] inside it.
+    pub(crate) fn read(source: io::Error) -> Self {
+        source.downcast().unwrap_or_else(|source| {
+            let source = Arc::new(source);
+            ErrorKind::Read { source }.into()
+        })
     }
 
     /// An error for a failure of the caller's writer.

@@ -34,6 +34,7 @@ mod accessor;
 mod asset;
 #[cfg(feature = "batch")]
 pub mod batch;
+mod bytes;
 pub mod check;
 mod codec;
 mod container;
@@ -55,6 +56,7 @@ pub mod summary;
 
 pub use accessor::{Accessor, Values};
 pub use asset::{Asset, Options};
+pub use bytes::ByteSource;
 pub use decode::{DecodedPrimitive, Geometry, Selection, Stream};
 pub use element::{Component, ComponentType, ElementType, Format, Integer};
 pub use error::{Error, ErrorKind, Printable, Result};

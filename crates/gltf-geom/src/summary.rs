@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::container::Container;
-use crate::document::{self, Attributes, Int};
+use crate::document::{self, Attributes, Int, Item};
 use crate::element::Format;
 use crate::error::Result;
 use crate::mesh::{Mode, Primitive};
@@ -132,13 +132,13 @@ impl Summary {
         let asset = document.asset.as_ref();
         let strings = |names: &[Box<str>]| names.iter().map(|name| name.to_string()).collect();
         let default_scene = document.scene.position().unwrap_or(0);
-        let scene = |(index, scene): (usize, &document::Scene)| SceneSummary {
-            name: string(&scene.name),
-            roots: scene.nodes.len(),
+        let scene = |(index, scene): (usize, &Item<document::Scene>)| SceneSummary {
+            name: string(&scene.lenient().name),
+            roots: scene.lenient().nodes.len(),
             default: index == default_scene,
         };
-        let mesh = |(index, mesh): (usize, &document::Mesh)| MeshSummary {
-            name: string(&mesh.name),
+        let mesh = |(index, mesh): (usize, &Item<document::Mesh>)| MeshSummary {
+            name: string(&mesh.lenient().name),
             primitives: Primitive::in_mesh(source, index).map(primitive).collect(),
         };
         Ok(Self {
@@ -242,7 +242,7 @@ fn accessor(source: &Source<'_>, name: &str, reference: Int, in_draco: bool) -> 
     let document = &source.document;
     let describe = || {
         let index = reference.reference("accessors", document.accessors.len())?;
-        let (json, place) = (&document.accessors[index], |error: crate::Error| {
+        let (json, place) = (document.accessors[index].get()?, |error: crate::Error| {
             error.at(format_args!("/accessors/{index}"))
         });
         let (format, count) = (
@@ -307,5 +307,10 @@ fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
             .filter_map(&mut end)
             .reduce(f64::max),
     };
-    Ok(source.animations()?.iter().map(describe).collect())
+    Ok(source
+        .animations()?
+        .iter()
+        .map(Item::lenient)
+        .map(describe)
+        .collect())
 }

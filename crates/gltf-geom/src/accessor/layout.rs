@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::document::{self, Draco, Int};
 use crate::element::{ComponentType, ElementType, Format};
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Place, Source};
+use crate::source::{Place, Source, View};
 
 /// Where an accessor's elements are, and how they are stored.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -46,6 +46,9 @@ pub(crate) enum DracoList<'a> {
     Faces,
     Attribute(&'a str),
 }
+
+/// How to check a view: with its buffer opened, or not.
+type ViewOf<'s> = fn(&Source<'s>, usize) -> Result<View>;
 
 impl Layout {
     /// The layout of an accessor that is named by its index alone.
@@ -102,18 +105,29 @@ impl Layout {
     /// The layout of an accessor that no Draco stream supplies.
     #[inline]
     pub fn plain(source: &Source<'_>, index: usize) -> Result<Self> {
+        Self::resolve(source, index, Source::view)
+    }
+
+    /// Like [`Self::plain`], but opens no buffer. It tells where bytes are, and is not for reading.
+    pub fn declared(source: &Source<'_>, index: usize) -> Result<Self> {
+        Self::resolve(source, index, Source::declared_view)
+    }
+
+    #[inline]
+    fn resolve<'s>(source: &Source<'s>, index: usize, view_of: ViewOf<'s>) -> Result<Self> {
         source.require_readable()?;
-        let json = &source.document.accessors[index];
+        let json = source.document.accessors[index].get()?;
         let resolve = || {
             let (format, count) = (
                 json.format()?,
                 crate::memory::size(json.count.required("count")?)?,
             );
             let mut layout = Self::zeros(Some(index), format, count);
-            if json.buffer_view.is_present() {
-                layout.place_in_view(source, json.buffer_view, json.byte_offset, true)?;
+            // No elements need no bytes, whatever the view and the offset.
+            if json.buffer_view.is_present() && count > 0 {
+                layout.place_in_view(source, view_of, json.buffer_view, json.byte_offset, true)?;
             }
-            layout.with_sparse(source, json)
+            layout.with_sparse(source, view_of, json)
         };
         resolve().map_err(|error| error.at(format_args!("/accessors/{index}")))
     }
@@ -131,9 +145,10 @@ impl Layout {
     }
 
     #[inline]
-    fn place_in_view(
+    fn place_in_view<'s>(
         &mut self,
-        source: &Source<'_>,
+        source: &Source<'s>,
+        view_of: ViewOf<'s>,
         view: Int,
         offset: Int,
         may_stride: bool,
@@ -144,7 +159,7 @@ impl Layout {
             source.document.buffer_views.len(),
         )?;
         let (view, start) = (
-            source.view(index)?,
+            view_of(source, index)?,
             offset.optional("byteOffset")?.unwrap_or(0),
         );
         let size = self.format.size() as u64;
@@ -159,9 +174,7 @@ impl Layout {
                 .at(format_args!("/bufferViews/{index}/byteStride")));
         }
 
-        // The last element needs only its own bytes, not a whole stride.
-        let extent = |last| last as u128 * u128::from(stride) + self.format.reach() as u128;
-        let end = u128::from(start) + self.count.checked_sub(1).map_or(0, extent);
+        let end = u128::from(start) + self.format.extent(self.count as u64, stride);
         if end > view.length.into() {
             let container = format!("/bufferViews/{index}");
             return Err(ErrorKind::OutOfBounds {
@@ -187,19 +200,25 @@ impl Layout {
     }
 
     #[inline]
-    fn with_sparse(mut self, source: &Source<'_>, json: &document::Accessor) -> Result<Self> {
+    fn with_sparse<'s>(
+        mut self,
+        source: &Source<'s>,
+        view_of: ViewOf<'s>,
+        json: &document::Accessor,
+    ) -> Result<Self> {
         if let Some(sparse) = &json.sparse {
             let sparse = self
-                .resolve_sparse(source, sparse)
+                .resolve_sparse(source, view_of, sparse)
                 .map_err(|error| error.inside("sparse"))?;
             self.sparse = sparse.map(Box::new);
         }
         Ok(self)
     }
 
-    fn resolve_sparse(
+    fn resolve_sparse<'s>(
         &self,
-        source: &Source<'_>,
+        source: &Source<'s>,
+        view_of: ViewOf<'s>,
         json: &document::Sparse,
     ) -> Result<Option<Sparse>> {
         let count = crate::memory::size(json.count.required("count")?)?;
@@ -219,7 +238,7 @@ impl Layout {
                     count,
                 );
                 // Both lists are packed, whatever stride their view may have.
-                list.place_in_view(source, json.buffer_view, json.byte_offset, false)?;
+                list.place_in_view(source, view_of, json.buffer_view, json.byte_offset, false)?;
                 Ok(list)
             };
             resolve().map_err(|error: Error| error.inside(property))
@@ -241,7 +260,8 @@ impl Layout {
         accessor: Option<usize>,
     ) -> Result<Option<Self>> {
         source.require_readable()?;
-        let json = accessor.map(|index| &source.document.accessors[index]);
+        let json = accessor.map(|index| source.document.accessors[index].get());
+        let json = json.transpose()?;
         let in_map = |error: Error, name| {
             error
                 .inside(name)
@@ -308,7 +328,7 @@ impl Layout {
                 stride: format.size(),
             });
             match json {
-                Some(json) => layout.with_sparse(source, json),
+                Some(json) => layout.with_sparse(source, Source::view, json),
                 None => Ok(layout),
             }
         };

@@ -57,10 +57,8 @@ impl<'a> Accessor<'a> {
 
     /// The name, if the file gives one.
     pub fn name(&self) -> Option<String> {
-        let name = self.source.document.accessors[self.index()?]
-            .name
-            .get(self.source.json());
-        Some(name.ok()??.into())
+        let json = self.source.document.accessors[self.index()?].json(self.source.json());
+        json.get("name")?.read::<Box<str>>().ok().map(Into::into)
     }
 
     /// How each element is stored.

@@ -2,14 +2,15 @@
 
 use super::Code::*;
 use super::log::{Log, say};
-use crate::container::glb::{BIN, CHUNK_HEADER_SIZE, Chunk, HEADER_SIZE, Header, JSON, ReadAt};
+use crate::bytes::ByteSource;
+use crate::container::glb::{BIN, CHUNK_HEADER_SIZE, Chunk, HEADER_SIZE, Header, JSON};
 use crate::container::{self, BOM, Container, HEAD};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A run of zeros reads as empty chunks without end, so only this many are looked at.
 const MOST_CHUNKS: usize = 1024;
 
-pub(super) fn check(log: &mut Log, file: &dyn ReadAt, is_named_glb: bool) {
+pub(super) fn check(log: &mut Log, file: &dyn ByteSource, is_named_glb: bool) {
     if let Err(error) = check_form(log, file, is_named_glb) {
         log.refusal(error);
     }
@@ -43,10 +44,10 @@ pub(super) fn check_text(log: &mut Log, text: &[u8]) {
     }
 }
 
-fn check_form(log: &mut Log, file: &dyn ReadAt, is_named_glb: bool) -> Result<()> {
+fn check_form(log: &mut Log, file: &dyn ByteSource, is_named_glb: bool) -> Result<()> {
     let length = file.length();
     let head = &mut [0; HEAD][..length.min(HEAD as u64) as usize];
-    file.read_at(0, head)?;
+    file.read_at(0, head).map_err(Error::read)?;
     match container::identify(head) {
         Ok(Container::Json) => {}
         Err(error) if !is_named_glb => log.add_error(INVALID_JSON, &error),
@@ -60,7 +61,7 @@ fn check_form(log: &mut Log, file: &dyn ReadAt, is_named_glb: bool) -> Result<()
     Ok(())
 }
 
-fn check_glb(log: &mut Log, file: &dyn ReadAt) -> Result<()> {
+fn check_glb(log: &mut Log, file: &dyn ByteSource) -> Result<()> {
     let Header {
         version,
         length: declared,

@@ -50,10 +50,10 @@ impl Log {
     /// Makes sure that the report has an error, since the reader has refused something.
     pub fn refusal(&mut self, error: Error) {
         let code = match error.kind() {
-            ErrorKind::Io { .. } | ErrorKind::Changed { .. } => IO_ERROR,
-            ErrorKind::Extension { .. } | ErrorKind::FeatureOff { .. } => {
-                GEOMETRY_EXTENSION_UNSUPPORTED
-            }
+            ErrorKind::Io { .. } | ErrorKind::Read { .. } | ErrorKind::Changed { .. } => IO_ERROR,
+            ErrorKind::Extension { .. }
+            | ErrorKind::Unsupported { .. }
+            | ErrorKind::FeatureOff { .. } => GEOMETRY_EXTENSION_UNSUPPORTED,
             ErrorKind::Budget { .. } | ErrorKind::Limit { .. } | ErrorKind::OutOfMemory { .. } => {
                 LIMIT_EXCEEDED
             }

@@ -33,36 +33,26 @@ pub use code::{Code, Severity};
 use log::Log;
 pub use report::{Issues, Message, Report};
 
-use crate::container::trim_json;
-use crate::document::Document;
+use crate::bytes::ByteSource;
 use crate::error::{ErrorKind, Result};
-use crate::source::{Model, Settings, Source};
+use crate::source::{Model, Settings, Source, open_file};
 
 pub(crate) fn file(path: &Path, settings: &Settings) -> Report {
-    let mut log = Log::default();
-    let is_named_glb = path
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
-    let model = Model::inspected(path, settings, &mut |file| {
-        container::check(&mut log, file, is_named_glb)
-    });
-    finish(log, model, Some(path), settings)
+    report(open_file(path, settings), Some(path), settings)
 }
 
-pub(crate) fn bytes(bytes: &[u8], settings: &Settings) -> Report {
-    let mut log = Log::default();
-    container::check(&mut log, &bytes, false);
-    finish(log, Model::in_memory(Box::new(bytes)), None, settings)
+pub(crate) fn bytes(bytes: Box<dyn ByteSource + '_>, settings: &Settings) -> Report {
+    report(Ok(bytes), None, settings)
 }
 
-fn finish(
-    mut log: Log,
-    model: Result<Model<'_>>,
+fn report(
+    bytes: Result<Box<dyn ByteSource + '_>>,
     path: Option<&Path>,
     settings: &Settings,
 ) -> Report {
-    let outcome = model
-        .and_then(|model| parse(&mut log, model, path, settings))
+    let mut log = Log::default();
+    let outcome = bytes
+        .and_then(|bytes| open(&mut log, bytes, path, settings))
         .and_then(|source| examine(&mut log, &source));
     if let Err(error) = outcome {
         log.refusal(error);
@@ -70,22 +60,26 @@ fn finish(
     log.into_report()
 }
 
-fn parse<'a>(
+/// Opens a model in the reader's own steps, and looks at each on the way.
+fn open<'a>(
     log: &mut Log,
-    model: Model<'a>,
+    bytes: Box<dyn ByteSource + 'a>,
     path: Option<&Path>,
     settings: &Settings,
 ) -> Result<Source<'a>> {
-    container::check_text(log, model.text());
-    let text = trim_json(model.text());
-    let document = Document::parse(text, settings.threads).inspect_err(|error| {
+    let extension = path.and_then(Path::extension);
+    let is_named_glb = extension.is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
+    container::check(log, &*bytes, is_named_glb);
+    let mut model = Model::new(bytes, settings)?;
+    container::check_text(log, model.raw_json());
+    let document = model.parse(settings).inspect_err(|error| {
         // The reader stops at the first fault, and the schema finds the rest. It has nothing
         // useful to say of another version of glTF.
         if !matches!(error.kind(), ErrorKind::Version { what: "glTF", .. }) {
-            schema::check(log, text, None);
+            schema::check(log, model.json(), None);
         }
     })?;
-    model.with_document(document, path, settings)
+    Source::new(model, document, path, settings)
 }
 
 fn examine(log: &mut Log, source: &Source<'_>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::bytes::ByteSource;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) const MAGIC: &[u8; 4] = b"glTF";
@@ -13,25 +14,6 @@ pub(crate) const CHUNK_HEADER_SIZE: u64 = 8;
 /// BIN belongs in second place. Past this many chunks, we stop looking for a misplaced one.
 const MOST_CHUNKS: usize = 16;
 
-/// A model that can be read at any position.
-pub(crate) trait ReadAt {
-    fn length(&self) -> u64;
-
-    /// Fills `out` from a position at which there are enough bytes.
-    fn read_at(&self, position: u64, out: &mut [u8]) -> Result<()>;
-}
-
-impl ReadAt for &[u8] {
-    fn length(&self) -> u64 {
-        self.len() as u64
-    }
-
-    fn read_at(&self, position: u64, out: &mut [u8]) -> Result<()> {
-        out.copy_from_slice(&self[position as usize..][..out.len()]);
-        Ok(())
-    }
-}
-
 /// The header, as written.
 pub(crate) struct Header {
     pub version: u32,
@@ -39,7 +21,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn read(file: &dyn ReadAt) -> Result<Self> {
+    pub fn read(file: &dyn ByteSource) -> Result<Self> {
         let [_, version, length] = words(file, 0, "the GLB header")?;
         Ok(Self {
             version,
@@ -55,7 +37,7 @@ pub(crate) struct Chunk {
 }
 
 impl Chunk {
-    pub fn read(file: &dyn ReadAt, position: u64) -> Result<Self> {
+    pub fn read(file: &dyn ByteSource, position: u64) -> Result<Self> {
         let [length, kind] = words(file, position, "a GLB chunk header")?;
         let start = position + CHUNK_HEADER_SIZE;
         Ok(Self {
@@ -72,7 +54,7 @@ pub(crate) struct Chunks {
 }
 
 impl Chunks {
-    pub fn find(file: &dyn ReadAt) -> Result<Self> {
+    pub fn find(file: &dyn ByteSource) -> Result<Self> {
         let header = Header::read(file)?;
         if header.version != 2 {
             let (what, version) = match header.version {
@@ -81,7 +63,7 @@ impl Chunks {
             };
             return Err(ErrorKind::Version { what, version }.into());
         }
-        require(file, header.length, "the GLB file")?;
+        padded_end(file, header.length, "the GLB file")?;
 
         let Chunk {
             kind,
@@ -93,13 +75,13 @@ impl Chunks {
             }
             .into());
         }
-        require(file, json.end, "the JSON chunk")?;
+        let json = json.start..padded_end(file, json.end, "the JSON chunk")?;
         let bin = find_bin(file, json.end)?;
         Ok(Self { json, bin })
     }
 }
 
-fn find_bin(file: &dyn ReadAt, mut position: u64) -> Result<Option<Range<u64>>> {
+fn find_bin(file: &dyn ByteSource, mut position: u64) -> Result<Option<Range<u64>>> {
     let chunk_at = |position: u64| match position + CHUNK_HEADER_SIZE <= file.length() {
         true => Chunk::read(file, position).map(Some),
         false => Ok(None),
@@ -113,22 +95,32 @@ fn find_bin(file: &dyn ReadAt, mut position: u64) -> Result<Option<Range<u64>>> 
             chunk = chunk_at(position.next_multiple_of(4))?.unwrap_or(chunk);
         }
         if chunk.kind == BIN {
-            require(file, chunk.payload.end, "the BIN chunk")?;
-            return Ok(Some(chunk.payload));
+            let end = padded_end(file, chunk.payload.end, "the BIN chunk")?;
+            return Ok(Some(chunk.payload.start..end));
         }
         position = chunk.payload.end;
     }
     Ok(None)
 }
 
-fn words<const N: usize>(file: &dyn ReadAt, position: u64, what: &str) -> Result<[u32; N]> {
+fn words<const N: usize>(file: &dyn ByteSource, position: u64, what: &str) -> Result<[u32; N]> {
     let mut words = [0; N];
     require(file, position + 4 * N as u64, what)?;
-    file.read_at(position, bytemuck::cast_slice_mut(&mut words))?;
+    file.read_at(position, bytemuck::cast_slice_mut(&mut words))
+        .map_err(Error::read)?;
     Ok(words)
 }
 
-fn require(file: &dyn ReadAt, needed: u64, what: &str) -> Result<(), Error> {
+/// Where something that is said to end at `end` does end. Some writers count the file's last
+/// padding, and do not write it.
+fn padded_end(file: &dyn ByteSource, end: u64, what: &str) -> Result<u64> {
+    match file.length() {
+        length if length.next_multiple_of(4) == end => Ok(length),
+        _ => require(file, end, what).map(|()| end),
+    }
+}
+
+fn require(file: &dyn ByteSource, needed: u64, what: &str) -> Result<(), Error> {
     match file.length() {
         present if present >= needed => Ok(()),
         present => Err(ErrorKind::Truncated {

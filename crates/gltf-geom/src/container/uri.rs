@@ -48,6 +48,15 @@ pub(crate) fn path(uri: &str) -> Cow<'_, str> {
     }
 }
 
+/// What a resolver is asked for: the path that a URI names, or an address as it stands.
+pub(crate) fn name(uri: &str) -> Cow<'_, str> {
+    if is_address(uri) {
+        uri.into()
+    } else {
+        path(uri)
+    }
+}
+
 /// Base64 text with nothing between its digits, so that any part can be decoded by itself.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Base64<'a>(&'a [u8]);

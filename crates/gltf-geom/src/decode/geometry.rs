@@ -19,7 +19,7 @@ pub(super) const SKIPPED: StreamId = StreamId::MAX;
 /// It owns its values and outlives the asset. Primitives that share an accessor share its values.
 /// They are raw reads: integers are normalized exactly where the accessor says so.
 pub struct Geometry {
-    pub(super) meshes: Arc<Vec<document::Mesh>>,
+    pub(super) meshes: Arc<document::Items<document::Mesh>>,
     pub(super) records: Vec<Record>,
     /// For each primitive, the stream of each attribute and then of each target's attributes.
     pub(super) ids: Vec<StreamId>,

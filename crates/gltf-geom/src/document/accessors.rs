@@ -3,13 +3,13 @@
 use jiter::Peek;
 
 use super::Int;
-use super::json::{Deferred, FromJson, Reader, Text, json_object};
+use super::reader::{Deferred, FromJson, Reader, Text, json_object};
 use crate::element::{ComponentType, ElementType, Format};
 use crate::error::{Error, ErrorKind, Result};
 
 json_object! {
-    struct Accessor {
-        b"bufferView" => buffer_view: Int,
+    struct Accessor in "accessors" {
+        b"bufferView" => buffer_view: Int = Int::read_optional,
         b"byteOffset" => byte_offset: Int,
         b"componentType" => component_type: Int,
         b"count" => count: Int,
@@ -18,7 +18,6 @@ json_object! {
         b"min" => min: Deferred<Vec<f64>>,
         b"max" => max: Deferred<Vec<f64>>,
         b"sparse" => sparse: Option<Box<Sparse>>,
-        b"name" => name: Deferred<Box<str>>,
     }
 
     struct Sparse {
@@ -34,7 +33,7 @@ json_object! {
         b"componentType" => component_type: Int,
     }
 
-    struct BufferView {
+    struct BufferView in "bufferViews" {
         b"buffer" => buffer: Int,
         b"byteOffset" => byte_offset: Int,
         b"byteLength" => byte_length: Int,
@@ -58,7 +57,7 @@ json_object! {
         b"filter" => filter: Option<Box<str>>,
     }
 
-    struct Buffer {
+    struct Buffer in "buffers" {
         b"uri" => uri: Option<Text>,
         b"byteLength" => byte_length: Int,
     }

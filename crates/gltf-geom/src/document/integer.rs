@@ -2,7 +2,7 @@
 
 use jiter::{NumberAny, NumberInt, Peek};
 
-use super::json::{FromJson, Reader};
+use super::reader::{FromJson, Reader};
 use crate::error::{Error, ErrorKind, Result};
 
 /// An integer property. A bad one is an error only for whoever uses it.
@@ -18,6 +18,15 @@ impl Default for Int {
 impl Int {
     const ABSENT: Self = Self(i64::MIN);
     const NOT_AN_INTEGER: Self = Self(i64::MIN + 1);
+
+    /// Reads a reference that may be left out. Some exporters write -1 for that.
+    #[inline]
+    pub(super) fn read_optional(json: &mut Reader<'_>) -> Result<Self> {
+        json.read().map(|index| match index {
+            Self(-1) => Self::ABSENT,
+            index => index,
+        })
+    }
 
     pub fn is_present(self) -> bool {
         self != Self::ABSENT

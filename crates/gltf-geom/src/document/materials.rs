@@ -2,8 +2,8 @@
 
 use jiter::Peek;
 
-use super::Int;
-use super::json::{FromJson, Reader, json_object};
+use super::reader::{Object, Reader, json_object};
+use super::{Int, Listed};
 use crate::error::{Error, Result};
 use crate::memory;
 
@@ -69,49 +69,51 @@ impl Material {
     }
 
     /// Extensions keep adding textures, but all name them `…Texture`, so we look for that.
-    fn search(&mut self, json: &mut Reader<'_>, peek: Peek, path: &mut Vec<String>) -> Result<()> {
-        json.object(peek, |json, key| {
-            let peek = json.jiter.peek().map_err(json.syntax())?;
-            match key {
-                b"name" if path.is_empty() => self.name = json.read()?,
-                b"baseColorFactor" if path == &["pbrMetallicRoughness"] => {
-                    // Some exporters leave out alpha.
-                    self.base_color = match json.read::<Vec<f64>>()?[..] {
-                        [red, green, blue] => Some([red, green, blue, 1.0]),
-                        [red, green, blue, alpha] => Some([red, green, blue, alpha]),
-                        [] => None,
-                        ref other => {
-                            return Err(Error::invalid(
-                                format_args!("{} numbers long", other.len()),
-                                4,
-                            ));
-                        }
+    fn search(&mut self, json: &mut Reader<'_>, key: &[u8], path: &mut Vec<String>) -> Result<()> {
+        let peek = json.peek()?;
+        match key {
+            b"name" if path.is_empty() => self.name = json.read()?,
+            b"baseColorFactor" if path == &["pbrMetallicRoughness"] => {
+                // Some exporters leave out alpha.
+                self.base_color = match json.read::<Vec<f64>>()?[..] {
+                    [red, green, blue] => Some([red, green, blue, 1.0]),
+                    [red, green, blue, alpha] => Some([red, green, blue, alpha]),
+                    [] => None,
+                    ref other => {
+                        return Err(Error::invalid(
+                            format_args!("{} numbers long", other.len()),
+                            4,
+                        ));
                     }
-                }
-                _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {
-                    json.skip()?
-                }
-                // Names are short, and the pointer of every texture below a key repeats it.
-                _ if key.len() > 128 => json.skip()?,
-                _ => {
-                    path.push(crate::error::pointer_token(&String::from_utf8_lossy(key)));
-                    if key.ends_with(b"Texture") {
-                        memory::push(&mut self.textures, (path.join("/"), json.read()?))?;
-                    } else {
-                        self.search(json, peek, path)?;
-                    }
-                    path.pop();
                 }
             }
-            Ok(())
-        })
+            _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {
+                json.skip()?
+            }
+            // Names are short, and the pointer of every texture below a key repeats it.
+            _ if key.len() > 128 => json.skip()?,
+            _ => {
+                path.push(crate::error::pointer_token(&String::from_utf8_lossy(key)));
+                if key.ends_with(b"Texture") {
+                    let texture = (path.join("/"), json.read()?);
+                    json.charge(size_of_val(&texture) + texture.0.len())?;
+                    memory::push(&mut self.textures, texture)?;
+                } else {
+                    json.object(peek, |json, key| self.search(json, key, path))?;
+                }
+                path.pop();
+            }
+        }
+        Ok(())
     }
 }
 
-impl FromJson for Material {
-    fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
-        let mut material = Self::default();
-        material.search(json, peek, &mut Vec::new())?;
-        Ok(material)
+impl Object for Material {
+    fn read_member(&mut self, json: &mut Reader<'_>, key: &[u8]) -> Result<()> {
+        self.search(json, key, &mut Vec::new())
     }
+}
+
+impl Listed for Material {
+    const COLLECTION: &'static str = "materials";
 }

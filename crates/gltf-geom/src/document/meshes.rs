@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jiter::Peek;
 
-use super::Int;
-use super::json::{Deferred, FromJson, Reader, json_object};
+use super::reader::{Deferred, FromJson, Reader, json_object};
+use super::{Int, Item, Items, Listed};
 use crate::error::{Result, require_at_most};
 use crate::memory;
 
@@ -27,14 +27,14 @@ const USUAL_NAMES: [&str; 8] = [
 json_object! {
     struct Mesh {
         b"name" => name: Option<Box<str>>,
-        b"primitives" => primitives: Vec<Primitive>,
+        b"primitives" => primitives: Items<Primitive>,
         b"weights" => weights: Deferred<Vec<f64>>,
     }
 
-    struct Primitive {
+    struct Primitive in "primitives" {
         b"attributes" => attributes: Attributes,
-        b"indices" => indices: Int,
-        b"material" => material: Int,
+        b"indices" => indices: Int = Int::read_optional,
+        b"material" => material: Int = Int::read_optional,
         b"mode" => mode: Int,
         b"targets" => targets: Vec<Attributes>,
         b"extensions" => extensions: Option<Box<PrimitiveExtensions>>,
@@ -56,7 +56,19 @@ json_object! {
     struct Draco {
         b"bufferView" => buffer_view: Int,
         /// From attribute names to Draco's unique ids.
-        b"attributes" => attributes: Attributes,
+        b"attributes" => attributes: Attributes = Attributes::read_ids,
+    }
+}
+
+impl Listed for Mesh {
+    const COLLECTION: &'static str = "meshes";
+
+    /// A mesh whose primitives cannot be listed must not pass for an empty one, so it gets one
+    /// primitive that has its error.
+    fn recover(mesh: &mut Item<Self>) {
+        if let Err(error) = mesh.needing(&["primitives"]) {
+            mesh.value.primitives = Items(vec![Item::in_place_of(mesh, error)]);
+        }
     }
 }
 
@@ -87,21 +99,28 @@ impl Attributes {
             .find(|entry| entry.0 == "POSITION")
             .or(self.iter().next())
     }
-}
 
-impl FromJson for Attributes {
-    fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
+    /// Reads a map to Draco's ids, where -1 must not make an attribute absent, and so all zeros.
+    fn read_ids(json: &mut Reader<'_>) -> Result<Self> {
+        let peek = json.peek()?;
+        Self::read_with(json, peek, |json| json.read())
+    }
+
+    #[inline]
+    fn read_with(
+        json: &mut Reader<'_>,
+        peek: Peek,
+        read: impl Fn(&mut Reader<'_>) -> Result<Int>,
+    ) -> Result<Self> {
         let mut entries: Vec<(Cow<'static, str>, Int)> = Vec::new();
-        if peek == Peek::Null {
-            return json.skip().map(|()| Self(entries));
-        }
-        json.object(peek, |json, key| {
+        json.object_or_null(peek, |json, key| {
             let usual = USUAL_NAMES.iter().find(|name| name.as_bytes() == key);
             let name = usual.map_or_else(
                 || String::from_utf8_lossy(key).into_owned().into(),
                 |&name| Cow::from(name),
             );
-            let value: Int = json.read()?;
+            let value = read(json)?;
+            json.charge(size_of::<(Cow<'static, str>, Int)>() + key.len())?;
             entries.retain(|entry| entry.0 != name);
             if value.is_present() {
                 require_at_most("attributes", entries.len() + 1, MOST_ATTRIBUTES)?;
@@ -110,5 +129,11 @@ impl FromJson for Attributes {
             Ok(())
         })?;
         Ok(Self(entries))
+    }
+}
+
+impl FromJson for Attributes {
+    fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
+        Self::read_with(json, peek, Int::read_optional)
     }
 }

@@ -1,20 +1,21 @@
 //! Scenes, nodes, skins and animations, as written.
 
-use super::json::{Deferred, json_object};
+use super::reader::{Deferred, Reader, json_object};
 use super::{Attributes, Int};
+use crate::error::{ErrorKind, Result};
 
 json_object! {
-    struct Scene {
+    struct Scene in "scenes" {
         b"name" => name: Option<Box<str>>,
         b"nodes" => nodes: Vec<Int>,
     }
 
-    struct Node {
+    struct Node in "nodes" {
         b"name" => name: Option<Box<str>>,
         b"children" => children: Vec<Int>,
-        b"mesh" => mesh: Int,
-        b"skin" => skin: Int,
-        b"camera" => camera: Int,
+        b"mesh" => mesh: Int = Int::read_optional,
+        b"skin" => skin: Int = Int::read_optional,
+        b"camera" => camera: Int = Int::read_optional,
         b"matrix" => matrix: Option<Box<[f64; 16]>>,
         b"translation" => translation: Option<[f64; 3]>,
         b"rotation" => rotation: Option<[f64; 4]>,
@@ -22,6 +23,7 @@ json_object! {
         b"weights" => weights: Option<Vec<f64>>,
         b"extensions" => extensions: Option<Box<NodeExtensions>>,
         b"extras" => extras: Deferred<()>,
+        b"externalAsset" => _external_asset: () = refuse_external_asset,
     }
 
     struct NodeExtensions {
@@ -37,14 +39,14 @@ json_object! {
         b"visible" => visible: Option<bool>,
     }
 
-    struct Skin {
+    struct Skin in "skins" {
         b"name" => name: Option<Box<str>>,
         b"joints" => joints: Vec<Int>,
-        b"inverseBindMatrices" => inverse_bind_matrices: Int,
-        b"skeleton" => skeleton: Int,
+        b"inverseBindMatrices" => inverse_bind_matrices: Int = Int::read_optional,
+        b"skeleton" => skeleton: Int = Int::read_optional,
     }
 
-    struct Animation {
+    struct Animation in "animations" {
         b"name" => name: Option<Box<str>>,
         b"channels" => channels: Vec<Channel>,
         b"samplers" => samplers: Vec<Sampler>,
@@ -56,7 +58,7 @@ json_object! {
     }
 
     struct ChannelTarget {
-        b"node" => node: Int,
+        b"node" => node: Int = Int::read_optional,
         b"path" => path: Option<Box<str>>,
         b"extensions" => extensions: Option<Box<TargetExtensions>>,
     }
@@ -73,6 +75,15 @@ json_object! {
         b"input" => input: Int,
         b"output" => output: Int,
         b"interpolation" => interpolation: Option<Box<str>>,
+    }
+}
+
+/// The glTF 2.1 draft lets a node place another file. Without that, the scene would be incomplete.
+fn refuse_external_asset(json: &mut Reader<'_>) -> Result<()> {
+    let name = "externalAsset".into();
+    match Int::read_optional(json)?.is_present() {
+        true => Err(ErrorKind::Unsupported { name }.into()),
+        false => Ok(()),
     }
 }
 

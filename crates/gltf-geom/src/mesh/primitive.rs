@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::accessor::{Accessor, DracoList, Layout};
-use crate::document::{self, Int};
+use crate::document::{self, Int, Item};
 use crate::element::ElementType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::Source;
@@ -29,7 +29,9 @@ use super::Mode;
 #[derive(Clone, Copy)]
 pub struct Primitive<'a> {
     pub(crate) source: &'a Source<'a>,
+    /// Malformed properties are absent from this. Every read first asks `item` for them.
     pub(crate) json: &'a document::Primitive,
+    item: &'a Item<document::Primitive>,
     mesh: usize,
     index: usize,
 }
@@ -48,9 +50,10 @@ impl<'a> Primitive<'a> {
         mesh: usize,
     ) -> impl ExactSizeIterator<Item = Self> + Clone {
         let primitives = source.document.meshes[mesh].primitives.iter().enumerate();
-        primitives.map(move |(index, json)| Self {
+        primitives.map(move |(index, item)| Self {
             source,
-            json,
+            json: item.lenient(),
+            item,
             mesh,
             index,
         })
@@ -69,9 +72,11 @@ impl<'a> Primitive<'a> {
         let missing = || {
             Error::no_such("primitive", index, primitives.len()).at(format_args!("/meshes/{mesh}"))
         };
+        let item = primitives.get(index).ok_or_else(missing)?;
         Ok(Self {
             source,
-            json: primitives.get(index).ok_or_else(missing)?,
+            json: item.lenient(),
+            item,
             mesh,
             index,
         })
@@ -106,8 +111,13 @@ impl<'a> Primitive<'a> {
     }
 
     pub(crate) fn material_json(&self) -> Result<Option<&'a document::Material>> {
-        self.material()
-            .map_or(Ok(None), |index| Ok(self.source.materials()?.get(index)))
+        if !self.json.material.is_present() {
+            return Ok(None);
+        }
+        let materials = self.source.materials()?;
+        let index = self.json.material.reference("materials", materials.len());
+        let index = index.map_err(|error| self.blame(error.inside("material")))?;
+        materials[index].get().map(Some)
     }
 
     /// How the vertices are joined.
@@ -130,7 +140,7 @@ impl<'a> Primitive<'a> {
 
     /// The number of vertices: that of `POSITION`, else of the first attribute, else 0.
     pub fn vertex_count(&self) -> Result<usize> {
-        let leading = self.json.attributes.leading();
+        let leading = self.item.get()?.attributes.leading();
         leading.map_or(Ok(0), |(name, accessor)| {
             Ok(self.resolve(None, name, accessor)?.count())
         })
@@ -159,7 +169,8 @@ impl<'a> Primitive<'a> {
 
     pub(crate) fn declared_mode(&self) -> Result<Mode> {
         let code = self
-            .json
+            .item
+            .get()?
             .mode
             .optional("mode")
             .map_err(|error| self.blame(error))?
@@ -182,6 +193,7 @@ impl<'a> Primitive<'a> {
 
     /// The layout of an attribute, checked to have an element for each vertex.
     pub(crate) fn layout(&self, target: Option<usize>, name: &str) -> Result<Option<Layout>> {
+        self.item.get()?;
         let accessor = self.attributes_of(target).get(name);
         accessor
             .map(|accessor| self.layout_for(target, name, accessor, self.vertex_count()?))
@@ -201,6 +213,8 @@ impl<'a> Primitive<'a> {
         match self.json.attributes.leading() {
             _ if layout.count() == vertices => Ok(layout),
             None => Ok(layout),
+            // Viewers draw as many vertices as there are positions.
+            Some(("POSITION", _)) if layout.count() > vertices => Ok(layout.slice(0..vertices)),
             Some((leading, _)) => {
                 let kind = ErrorKind::UnequalCounts {
                     count: layout.count(),
@@ -216,7 +230,8 @@ impl<'a> Primitive<'a> {
         let resolve = || {
             let accessors = self.source.document.accessors.len();
             let accessor =
-                self.json
+                self.item
+                    .get()?
                     .indices
                     .optional_reference("indices", "accessors", accessors)?;
             // Points that Draco stored as a mesh are still points, and have no use for its faces.

@@ -174,7 +174,7 @@ impl fmt::Debug for Animation {
     }
 }
 
-fn find(animations: &[document::Animation], id: &AnimationId) -> Result<usize> {
+fn find(animations: &[document::Item<document::Animation>], id: &AnimationId) -> Result<usize> {
     let names = || animations.iter().map(|animation| animation.name.as_deref());
     let index = match id {
         AnimationId::Index(index) => *index,

@@ -1,7 +1,7 @@
 //! Lays a scene's node graph out as a list, parents first, without recursion.
 
 use super::tree;
-use crate::document::Node;
+use crate::document::{Item, Node};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget};
 use crate::source::Source;
@@ -91,7 +91,11 @@ impl Hierarchy {
     }
 
     /// Adds visits for those of `joints` that are outside the scene. They are not drawn, but move.
-    pub fn include(&mut self, nodes: &[Node], joints: impl Iterator<Item = usize>) -> Result<()> {
+    pub fn include(
+        &mut self,
+        nodes: &[Item<Node>],
+        joints: impl Iterator<Item = usize>,
+    ) -> Result<()> {
         let mut outside = joints
             .filter(|&joint| self.first_visit[joint].is_none())
             .peekable();
@@ -133,7 +137,7 @@ fn listed_roots(source: &Source<'_>, chosen: Option<usize>) -> Result<Option<Vec
 }
 
 /// Each node's first parent.
-fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
+fn parents(nodes: &[Item<Node>]) -> Result<Vec<Option<usize>>> {
     let mut parents = memory::with_capacity(nodes.len())?;
     parents.resize(nodes.len(), None);
     for (parent, node) in nodes.iter().enumerate() {
@@ -151,7 +155,7 @@ fn cycle(node: usize) -> Error {
 }
 
 struct Graph<'n> {
-    nodes: &'n [Node],
+    nodes: &'n [Item<Node>],
     is_root: Vec<u8>,
     /// For each node, the paths from it: 0 until it is met, and [`OPEN`] until they are counted.
     paths: Vec<u64>,

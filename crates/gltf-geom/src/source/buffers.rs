@@ -1,48 +1,72 @@
-//! Where each buffer's bytes are: the BIN chunk, a data URI, a file, or the caller's hands.
+//! Where each buffer's bytes are: the BIN chunk, a data URI, a file, or the caller's resolver.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 
-use super::files::Files;
+use super::files::{ExternalFile, OpenFiles};
 use super::folder::Folder;
 use super::{Source, load_once};
+use crate::bytes::ByteSource;
 use crate::container::uri::{self, Base64};
 use crate::container::{self, HEAD};
-use crate::document::{Document, range_in};
+use crate::document::{Document, Text, range_in};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory;
+use crate::memory::{self, PIECE, Threads};
 
 /// What holds a buffer's bytes.
-#[derive(Debug, Clone)]
-pub(super) enum Store {
-    /// Part of the model's memory.
-    Memory(Range<usize>),
-    /// Part of the model's memory, as plain base64.
+#[derive(Clone)]
+enum Store {
+    /// The BIN chunk.
+    Bin(Range<u64>),
+    /// Part of the JSON, as plain base64.
     Base64(Range<usize>),
-    File(usize, Range<u64>),
-    Owned(Arc<Vec<u8>>),
+    /// A source of its own, and its length.
+    Other(Arc<dyn ByteSource>, u64),
 }
 
 /// Bytes that can be read at any position.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) enum Bytes<'s> {
     Memory(&'s [u8]),
     Base64(Base64<'s>),
-    File(&'s Files, usize, &'s Range<u64>),
+    /// `length` bytes of a source, from `start` on.
+    Source {
+        source: &'s dyn ByteSource,
+        start: u64,
+        length: u64,
+    },
 }
 
-impl Bytes<'_> {
+impl<'s> Bytes<'s> {
+    /// A range that lies within a source.
+    #[inline]
+    pub(super) fn of(source: &'s dyn ByteSource, range: Range<u64>) -> Self {
+        let slice = source.as_slice();
+        match slice.and_then(|bytes| bytes.get(range.start as usize..range.end as usize)) {
+            Some(bytes) => Self::Memory(bytes),
+            None => Self::Source {
+                source,
+                start: range.start,
+                length: range.end - range.start,
+            },
+        }
+    }
+
     pub fn length(self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
             Self::Base64(text) => text.length(),
-            Self::File(_, _, range) => range.end - range.start,
+            Self::Source { length, .. } => length,
         }
+    }
+
+    /// Whether each read is worth avoiding.
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Source { source, .. } if source.is_remote())
     }
 
     /// Fills `out` from a position at which there are enough bytes.
@@ -50,11 +74,20 @@ impl Bytes<'_> {
         match self {
             Self::Memory(bytes) => out.copy_from_slice(&bytes[position as usize..][..out.len()]),
             Self::Base64(text) => text.read_at(position as usize, out)?,
-            Self::File(files, number, range) => {
-                files.read_at(number, range.start + position, out)?
+            Self::Source { source, start, .. } => {
+                source.read_at(start + position, out).map_err(Error::read)?
             }
         }
         Ok(())
+    }
+
+    /// A copy of a range that lies within the bytes.
+    pub fn to_vec(self, range: Range<u64>, threads: Threads) -> Result<Vec<u8>> {
+        let length = memory::size(range.end - range.start)?;
+        let piece = if self.is_remote() { length } else { 2 * PIECE };
+        threads.filled(length, piece, |(), start, piece| {
+            self.read_at(range.start + start as u64, piece)
+        })
     }
 }
 
@@ -68,66 +101,49 @@ pub(crate) enum Origin {
     Nowhere,
 }
 
-pub(super) struct Buffers {
-    bin: Option<Store>,
-    slots: Vec<Slot>,
-    /// What the caller has supplied, by URI, since many buffers may name one.
-    supplied: Mutex<HashMap<String, Arc<Vec<u8>>>>,
-}
+pub(super) struct Buffers(Vec<Buffer>);
 
 #[derive(Default)]
-struct Slot {
+struct Buffer {
     /// The file that the URI led to when the asset was opened. A fault waits for the first use.
-    file: Option<Result<Store>>,
+    file: Option<Result<Arc<ExternalFile>>>,
     /// The store, once it is known to be long enough.
     checked: OnceCell<Result<Store>>,
 }
 
 impl Buffers {
-    pub fn new(document: &Document, bin: Option<Store>) -> Result<Self> {
-        let mut slots = memory::with_capacity(document.buffers.len())?;
-        slots.resize_with(document.buffers.len(), Slot::default);
-        Ok(Self {
-            bin,
-            slots,
-            supplied: Mutex::default(),
-        })
+    pub fn new(document: &Document) -> Result<Self> {
+        let mut buffers = memory::with_capacity(document.buffers.len())?;
+        buffers.resize_with(document.buffers.len(), Buffer::default);
+        Ok(Self(buffers))
     }
 
-    /// Notes every external buffer's file, and returns the size of the distinct ones.
-    pub fn note_files(
-        &mut self,
-        document: &Document,
-        json: &[u8],
-        folder: &Folder<'_>,
-        files: &mut Files,
-    ) -> Result<u64> {
-        let (mut seen, mut total) = (BTreeSet::new(), 0_u64);
-        for (buffer, slot) in document.buffers.iter().zip(&mut self.slots) {
-            let Some(uri) = &buffer.uri else { continue };
+    /// Finds every external buffer's file, and returns the size of the distinct ones.
+    pub fn find_files(&mut self, document: &Document, json: &[u8], folder: &Folder<'_>) -> u64 {
+        let (mut seen, mut total, mut open) = (BTreeSet::new(), 0_u64, None::<Arc<OpenFiles>>);
+        for (item, buffer) in document.buffers.iter().zip(&mut self.0) {
+            let Some(uri) = &item.lenient().uri else {
+                continue;
+            };
             if uri::data(&json[uri.0.clone()]).is_some() {
                 continue;
             }
-            slot.file = Some(match folder.find(&uri.get(json)) {
-                Ok(note) => {
-                    let length = note.length;
-                    if seen.insert(note.identity.ok_or_else(|| note.path.clone())) {
-                        total = total.saturating_add(length);
-                    }
-                    Ok(Store::File(files.add(note)?, 0..length))
+            buffer.file = Some(folder.find(&uri.get(json)).map(|version| {
+                if seen.insert(version.identity.ok_or_else(|| version.path.clone())) {
+                    total = total.saturating_add(version.length);
                 }
-                Err(error) => Err(error),
-            });
+                Arc::new(ExternalFile::new(version, open.get_or_insert_default()))
+            }));
         }
-        Ok(total)
+        total
     }
 }
 
 impl Source<'_> {
-    /// A buffer's bytes, of which there are at least `byteLength`.
+    /// A buffer's bytes. There are at least `byteLength`, less any padding that a GLB lacks.
     #[inline]
     pub fn buffer(&self, index: usize) -> Result<Bytes<'_>> {
-        let store = load_once(&self.buffers.slots[index].checked, || {
+        let store = load_once(&self.buffers.0[index].checked, || {
             self.load_checked(index)
                 .map_err(|error| error.at(format_args!("/buffers/{index}")))
         })?;
@@ -135,40 +151,41 @@ impl Source<'_> {
     }
 
     pub fn origin(&self, index: usize) -> Origin {
-        match (&self.document.buffers[index].uri, &self.buffers.bin) {
+        match (&self.document.buffers[index].lenient().uri, &self.model.bin) {
             (Some(uri), _) if uri::data(&self.json()[uri.0.clone()]).is_some() => Origin::DataUri,
             (Some(uri), _) => Origin::External(uri.get(self.json()).into_owned()),
-            (None, Some(Store::Memory(bin))) if index == 0 => Origin::Bin(bin.start as u64),
-            (None, Some(Store::File(_, bin))) if index == 0 => Origin::Bin(bin.start),
+            (None, Some(bin)) if index == 0 => Origin::Bin(bin.start),
             (None, _) => Origin::Nowhere,
         }
     }
 
     /// The external buffers' files.
     pub fn buffer_files(&self) -> impl Iterator<Item = &Path> {
-        self.files.paths()
+        let files = self.buffers.0.iter();
+        files.filter_map(|buffer| Some(buffer.file.as_ref()?.as_ref().ok()?.path()))
     }
 
     #[inline]
     fn bytes_of<'s>(&'s self, store: &'s Store) -> Bytes<'s> {
         match store {
-            Store::Memory(range) => Bytes::Memory(&self.memory()[range.clone()]),
-            Store::Base64(range) => Bytes::Base64(Base64::new(&self.memory()[range.clone()])),
-            Store::File(number, range) => Bytes::File(&self.files, *number, range),
-            Store::Owned(bytes) => Bytes::Memory(bytes),
+            Store::Bin(range) => Bytes::of(self.model.bytes(), range.clone()),
+            Store::Base64(range) => Bytes::Base64(Base64::new(&self.json()[range.clone()])),
+            Store::Other(source, length) => Bytes::of(&**source, 0..*length),
         }
     }
 
     fn load_checked(&self, index: usize) -> Result<Store> {
         let store = self.load(index)?;
         let needed = self.document.buffers[index]
+            .get()?
             .byte_length
             .optional("byteLength")?
             .unwrap_or(0);
         let bytes = self.bytes_of(&store);
         let present = bytes.length();
 
-        if present == needed {
+        let lacks_padding = matches!(store, Store::Bin(_)) && present.next_multiple_of(4) == needed;
+        if present == needed || lacks_padding || (present > needed && bytes.is_remote()) {
             return Ok(store);
         }
         let origin = self.origin(index);
@@ -201,58 +218,37 @@ impl Source<'_> {
     }
 
     fn load(&self, index: usize) -> Result<Store> {
-        let Some(text) = &self.document.buffers[index].uri else {
-            let bin = self.buffers.bin.clone().filter(|_| index == 0);
-            let reason = "it has no `uri`, and there is no BIN chunk for it";
-            return bin.ok_or_else(|| {
-                ErrorKind::Uri {
-                    uri: "the buffer".into(),
-                    reason,
-                }
-                .into()
-            });
-        };
+        if let Some(uri) = &self.document.buffers[index].get()?.uri {
+            return self.follow(uri, self.buffers.0[index].file.as_ref());
+        }
+        let bin = self.model.bin.clone().filter(|_| index == 0);
+        let reason = "it has no `uri`, and there is no BIN chunk for it";
+        bin.map(Store::Bin).ok_or_else(|| {
+            let uri = "the buffer".into();
+            ErrorKind::Uri { uri, reason }.into()
+        })
+    }
+
+    /// What a URI leads to, given the `file` that was found for it in the model's folder.
+    fn follow(&self, text: &Text, file: Option<&Result<Arc<ExternalFile>>>) -> Result<Store> {
         if let Some((digits, true)) = uri::data(&self.json()[text.0.clone()])
             && Base64::is_plain(digits)
         {
-            return Ok(Store::Base64(range_in(self.memory(), digits)));
+            return Ok(Store::Base64(range_in(self.json(), digits)));
         }
-
         let uri = text.get(self.json());
-        if let Some((text, is_base64)) = uri::data(uri.as_bytes()) {
-            return Ok(Store::Owned(Arc::new(uri::decode_data(text, is_base64)?)));
-        }
-        match (&self.supplier, &self.buffers.slots[index].file) {
-            (Some(supplier), _) => self.supplied(&uri, supplier),
-            (None, Some(file)) => file.clone(),
-            (None, None) => {
+        let source: Arc<dyn ByteSource> = match (uri::data(uri.as_bytes()), &self.resolver, file) {
+            (Some((text, is_base64)), ..) => Arc::new(uri::decode_data(text, is_base64)?),
+            (None, Some(resolver), _) => self.resolve(resolver, &uri)?,
+            (None, None, Some(file)) => file.clone()?,
+            (None, None, None) => {
                 let reason =
                     "a model in memory has no folder; open it by path, or supply its buffers";
-                Err(ErrorKind::Uri {
-                    uri: uri.into_owned(),
-                    reason,
-                }
-                .into())
+                let uri = uri.into_owned();
+                return Err(ErrorKind::Uri { uri, reason }.into());
             }
-        }
-    }
-
-    fn supplied(&self, uri: &str, supplier: &super::Supplier<'_>) -> Result<Store> {
-        let name = if uri::is_address(uri) {
-            uri.into()
-        } else {
-            uri::path(uri)
         };
-        let mut supplied = self
-            .buffers
-            .supplied
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if !supplied.contains_key(&*name) {
-            let bytes = supplier(&name).map_err(|error| Error::io(Path::new(&*name), error))?;
-            self.input_bytes.fetch_add(bytes.len() as u64, Relaxed);
-            supplied.insert(name.to_string(), Arc::new(bytes));
-        }
-        Ok(Store::Owned(supplied[&*name].clone()))
+        let length = source.length();
+        Ok(Store::Other(source, length))
     }
 }

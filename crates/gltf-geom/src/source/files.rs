@@ -10,74 +10,88 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use crate::container::glb::ReadAt;
-use crate::error::{Error, ErrorKind, Result};
+use crate::bytes::ByteSource;
+use crate::error::{Error, ErrorKind};
 
-/// How many buffer files stay open at once.
+/// How many external files stay open at once.
 const MOST_OPEN: usize = 8;
 
 /// A file as it was when the asset was opened.
 #[derive(Debug)]
-pub(super) struct Note {
+pub(super) struct FileVersion {
     pub path: PathBuf,
     pub length: u64,
     pub identity: Option<Identity>,
     modified: Option<SystemTime>,
-    /// Unlike `modified`, this cannot be set back by whoever rewrites the file.
-    status_changed: Option<(i64, i64)>,
+    status: Mutex<Option<Status>>,
 }
 
 /// A device and an inode.
 pub(super) type Identity = (u64, u64);
 
-impl Note {
+/// A Unix file's status. Unlike the time of modification, its time cannot be set back.
+#[derive(Debug, Clone, Copy)]
+struct Status {
+    time: (i64, i64),
+    /// The mode, owner, group and number of links, which change that time but not the bytes.
+    attributes: (u32, u32, u32, u64),
+}
+
+impl FileVersion {
     pub fn new(path: PathBuf, metadata: &Metadata) -> Self {
-        let (identity, status_changed) = system::identity_and_change(metadata);
+        let (identity, status) = system::identity_and_status(metadata).unzip();
         Self {
             path,
             length: metadata.len(),
             identity,
             modified: metadata.modified().ok(),
-            status_changed,
+            status: Mutex::new(status),
         }
     }
 
-    fn matches(&self, metadata: &Metadata) -> bool {
-        let now = Self::new(PathBuf::new(), metadata);
-        (now.length, now.identity, now.modified) == (self.length, self.identity, self.modified)
-            && now
-                .status_changed
-                .is_none_or(|time| Some(time) == self.status_changed)
+    fn is_current(&self, file: &File) -> io::Result<bool> {
+        // The lock keeps another thread from comparing with a later status than the one it saw.
+        let mut known = self.status.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = file.metadata()?;
+        let (identity, status) = system::identity_and_status(&now).unzip();
+        let is_explained = known.zip(status).is_none_or(|(known, now)| {
+            known.time == now.time || known.attributes != now.attributes
+        });
+        let is_same = (now.len(), identity, now.modified().ok())
+            == (self.length, self.identity, self.modified);
+        if is_explained && is_same {
+            *known = status;
+        }
+        Ok(is_explained && is_same)
     }
 
-    fn read_at(&self, file: &File, position: u64, out: &mut [u8]) -> Result<()> {
+    fn read_at(&self, file: &File, position: u64, out: &mut [u8]) -> io::Result<()> {
         let read = system::read_exact_at(file, out, position);
-        if !self.matches(
-            &file
-                .metadata()
-                .map_err(|error| Error::io(&self.path, error))?,
-        ) {
-            return Err(self.changed());
+        match self.is_current(file).map_err(|error| self.failed(error))? {
+            true => read.map_err(|error| self.failed(error)),
+            false => Err(self.changed()),
         }
-        read.map_err(|error| Error::io(&self.path, error))
     }
 
-    fn changed(&self) -> Error {
-        ErrorKind::Changed {
-            path: self.path.clone(),
-        }
-        .into()
+    fn failed(&self, error: io::Error) -> io::Error {
+        io::Error::other(Error::io(&self.path, error))
+    }
+
+    fn changed(&self) -> io::Error {
+        let path = self.path.clone();
+        io::Error::other(Error::from(ErrorKind::Changed { path }))
     }
 }
 
 /// Numbers that change whenever a file does, and that mean the same after a restart.
 #[cfg(feature = "batch")]
 pub(crate) fn version_of(metadata: &Metadata) -> [i128; 4] {
-    let note = Note::new(PathBuf::new(), metadata);
+    let note = FileVersion::new(PathBuf::new(), metadata);
     let modified = note
         .modified
         .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-    let (seconds, nanoseconds) = note.status_changed.unwrap_or_default();
+    let status = system::identity_and_status(metadata);
+    let (seconds, nanoseconds) = status.map(|(_, status)| status.time).unwrap_or_default();
     [
         note.length.into(),
         modified.unwrap_or_default().as_nanos() as i128,
@@ -87,71 +101,72 @@ pub(crate) fn version_of(metadata: &Metadata) -> [i128; 4] {
 }
 
 /// The model's own file, which stays open.
-#[derive(Debug)]
-pub(super) struct Pinned(File, Note);
+pub(super) struct ModelFile(pub File, pub FileVersion);
 
-impl Pinned {
-    pub fn new(file: File, note: Note) -> Self {
-        Self(file, note)
-    }
-}
-
-impl ReadAt for Pinned {
+impl ByteSource for ModelFile {
     fn length(&self) -> u64 {
         self.1.length
     }
 
-    fn read_at(&self, position: u64, out: &mut [u8]) -> Result<()> {
-        self.1.read_at(&self.0, position, out)
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.1.read_at(&self.0, offset, out)
+    }
+
+    fn is_remote(&self) -> bool {
+        false
     }
 }
 
-/// The files that an asset reads from, by number.
-#[derive(Debug, Default)]
-pub(crate) struct Files {
-    notes: Vec<(Note, Option<File>)>,
-    recent: Mutex<VecDeque<(usize, Arc<File>)>>,
+/// The external files of an asset that were read last, by their paths.
+#[derive(Default)]
+pub(super) struct OpenFiles(Mutex<VecDeque<(PathBuf, Arc<File>)>>);
+
+/// A file beside the model. A model may have thousands, so it is open only while it is in use.
+pub(super) struct ExternalFile {
+    version: FileVersion,
+    open: Arc<OpenFiles>,
 }
 
-impl Files {
-    pub(super) fn pin(&mut self, Pinned(file, note): Pinned) -> usize {
-        self.notes.push((note, Some(file)));
-        self.notes.len() - 1
+impl ExternalFile {
+    pub fn new(version: FileVersion, open: &Arc<OpenFiles>) -> Self {
+        let open = open.clone();
+        Self { version, open }
     }
 
-    pub(super) fn add(&mut self, note: Note) -> Result<usize> {
-        crate::memory::push(&mut self.notes, (note, None))?;
-        Ok(self.notes.len() - 1)
+    pub fn path(&self) -> &Path {
+        &self.version.path
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.notes
+    fn open(&self) -> io::Result<Arc<File>> {
+        let mut recent = self.open.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = self.path();
+        if let Some((_, file)) = recent
             .iter()
-            .filter(|(_, pinned)| pinned.is_none())
-            .map(|(note, _)| &*note.path)
-    }
-
-    pub fn read_at(&self, number: usize, position: u64, out: &mut [u8]) -> Result<()> {
-        match &self.notes[number] {
-            (note, Some(file)) => note.read_at(file, position, out),
-            (note, None) => note.read_at(&*self.open(number, note)?, position, out),
-        }
-    }
-
-    fn open(&self, number: usize, note: &Note) -> Result<Arc<File>> {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, file)) = recent.iter().find(|entry| entry.0 == number) {
+            .find(|entry| entry.0.as_os_str() == path.as_os_str())
+        {
             return Ok(file.clone());
         }
-        let file = Arc::new(
-            system::open(&note.path).map_err(|error| match error.kind() {
-                io::ErrorKind::NotFound => note.changed(),
-                _ => Error::io(&note.path, error),
-            })?,
-        );
+        let file = Arc::new(system::open(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => self.version.changed(),
+            _ => self.version.failed(error),
+        })?);
         recent.truncate(MOST_OPEN - 1);
-        recent.push_front((number, file.clone()));
+        recent.push_front((path.to_owned(), file.clone()));
         Ok(file)
+    }
+}
+
+impl ByteSource for ExternalFile {
+    fn length(&self) -> u64 {
+        self.version.length
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.version.read_at(&*self.open()?, offset, out)
+    }
+
+    fn is_remote(&self) -> bool {
+        false
     }
 }
 
@@ -161,10 +176,12 @@ mod system {
 
     use super::*;
 
-    /// Unlinking changes a file's status and not its bytes, so a deleted file has no such time.
-    pub fn identity_and_change(file: &Metadata) -> (Option<Identity>, Option<(i64, i64)>) {
-        let changed = (file.nlink() > 0).then(|| (file.ctime(), file.ctime_nsec()));
-        (Some((file.dev(), file.ino())), changed)
+    pub fn identity_and_status(file: &Metadata) -> Option<(Identity, Status)> {
+        let status = Status {
+            time: (file.ctime(), file.ctime_nsec()),
+            attributes: (file.mode(), file.uid(), file.gid(), file.nlink()),
+        };
+        Some(((file.dev(), file.ino()), status))
     }
 
     /// If a pipe has taken the file's place, this still returns, and the read then fails.
@@ -182,23 +199,31 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
-    use std::io::{Read, Seek, SeekFrom};
-
     use super::*;
 
-    pub fn identity_and_change(_: &Metadata) -> (Option<Identity>, Option<(i64, i64)>) {
-        (None, None)
+    pub fn identity_and_status(_: &Metadata) -> Option<(Identity, Status)> {
+        None
     }
 
     pub fn open(path: &Path) -> io::Result<File> {
         File::open(path)
     }
 
+    #[cfg(windows)]
+    pub fn read_exact_at(file: &File, mut out: &mut [u8], mut position: u64) -> io::Result<()> {
+        while !out.is_empty() {
+            match std::os::windows::fs::FileExt::seek_read(file, out, position)? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                read => (out, position) = (&mut out[read..], position + read as u64),
+            }
+        }
+        Ok(())
+    }
+
+    /// What is left is WebAssembly, where no other thread can move the cursor.
+    #[cfg(not(windows))]
     pub fn read_exact_at(mut file: &File, out: &mut [u8], position: u64) -> io::Result<()> {
-        // Threads share a file's cursor.
-        static CURSOR: Mutex<()> = Mutex::new(());
-        let _turn = CURSOR.lock();
-        file.seek(SeekFrom::Start(position))?;
-        file.read_exact(out)
+        io::Seek::seek(&mut file, io::SeekFrom::Start(position))?;
+        io::Read::read_exact(&mut file, out)
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::files::Note;
+use super::files::FileVersion;
 use crate::container::uri;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -35,7 +35,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    pub fn find(&self, uri: &str) -> Result<Note> {
+    pub fn find(&self, uri: &str) -> Result<FileVersion> {
         let refuse = |reason| {
             Err(ErrorKind::Uri {
                 uri: uri.to_owned(),
@@ -54,12 +54,12 @@ impl<'a> Folder<'a> {
             && let Ok(metadata) = fs::symlink_metadata(&path)
             && metadata.is_file()
         {
-            return Ok(Note::new(path, &metadata));
+            return Ok(FileVersion::new(path, &metadata));
         }
 
         let path = self.confine(uri, &relative)?;
         match fs::metadata(&path).map_err(|error| Error::io(&path, error))? {
-            metadata if metadata.is_file() => Ok(Note::new(path, &metadata)),
+            metadata if metadata.is_file() => Ok(FileVersion::new(path, &metadata)),
             _ => refuse("it is not a regular file"),
         }
     }

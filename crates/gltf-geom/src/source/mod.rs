@@ -5,13 +5,12 @@ mod compressed;
 mod extensions;
 mod files;
 mod folder;
-mod open;
+mod model;
+mod resolver;
 mod views;
 mod window;
 
-use std::io;
-use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
@@ -21,20 +20,16 @@ pub(crate) use buffers::{Bytes, Origin};
 pub(crate) use extensions::is_unknown;
 #[cfg(feature = "batch")]
 pub(crate) use files::version_of;
-pub(crate) use open::Model;
-pub(crate) use views::Place;
+pub(crate) use model::{Model, open_file};
+pub(crate) use resolver::Resolver;
+pub(crate) use views::{Place, View};
 pub(crate) use window::{SMALL_READ, Window};
 
+use crate::bytes::ByteSource;
 use crate::container::Container;
-use crate::document::{self, Document};
+use crate::document::{self, Document, Item, Lazy, Listed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Budget, Threads};
-
-/// Whatever holds the model's bytes.
-pub(crate) type Owner<'a> = Box<dyn AsRef<[u8]> + Send + Sync + 'a>;
-
-/// The caller's way to get an external buffer.
-pub(crate) type Supplier<'a> = Box<dyn Fn(&str) -> io::Result<Vec<u8>> + Send + Sync + 'a>;
 
 /// The caller's choices.
 #[derive(Debug, Clone, Default)]
@@ -42,6 +37,9 @@ pub(crate) struct Settings {
     pub threads: Threads,
     pub max_bytes: Option<u64>,
     pub root: Option<PathBuf>,
+    pub resolver: Option<Resolver<'static>>,
+    /// The extensions that the caller vouches for.
+    pub allowed_extensions: Vec<String>,
 }
 
 pub(crate) struct Source<'a> {
@@ -50,12 +48,10 @@ pub(crate) struct Source<'a> {
     pub container: Container,
     /// The size of the model's own file.
     pub length: u64,
-    pub supplier: Option<Supplier<'a>>,
-    /// The whole model; or, of a large GLB file, the JSON alone.
-    memory: Owner<'a>,
-    json: Range<usize>,
+    pub resolver: Option<Resolver<'a>>,
+    model: Model<'a>,
     buffers: buffers::Buffers,
-    files: files::Files,
+    resolved: resolver::Resolved,
     unpacked: compressed::Unpacked,
     /// What the last small read fetched, for the next one.
     window: Mutex<Window>,
@@ -66,13 +62,62 @@ pub(crate) struct Source<'a> {
     input_bytes: AtomicU64,
 }
 
-impl Source<'_> {
-    pub fn json(&self) -> &[u8] {
-        &self.memory()[self.json.clone()]
+impl<'a> Source<'a> {
+    /// Reads and parses the JSON. A model that has a `path` can have buffers in its folder.
+    pub fn open(
+        bytes: Box<dyn ByteSource + 'a>,
+        path: Option<&Path>,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let mut model = Model::new(bytes, settings)?;
+        let document = model.parse(settings)?;
+        Self::new(model, document, path, settings)
     }
 
-    fn memory(&self) -> &[u8] {
-        (*self.memory).as_ref()
+    /// The last step of [`Self::open`].
+    pub fn new(
+        model: Model<'a>,
+        document: Document,
+        path: Option<&Path>,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let (mut buffers, mut input_bytes) = (buffers::Buffers::new(&document)?, model.length);
+        if let Some(path) = path.filter(|_| settings.resolver.is_none()) {
+            let folder = folder::Folder::of(path, settings.root.as_deref());
+            let external = buffers.find_files(&document, model.json(), &folder);
+            input_bytes = input_bytes.saturating_add(external);
+        }
+        Ok(Self {
+            refusal: extensions::refusal(&document, model.json(), &settings.allowed_extensions),
+            requires_meshopt: extensions::requires_meshopt(&document),
+            threads: settings.threads,
+            max_bytes: settings.max_bytes,
+            resolver: settings.resolver.clone(),
+            container: model.container,
+            length: model.length,
+            resolved: Default::default(),
+            unpacked: Default::default(),
+            window: Default::default(),
+            input_bytes: input_bytes.into(),
+            document,
+            model,
+            buffers,
+        })
+    }
+
+    #[inline]
+    pub fn json(&self) -> &[u8] {
+        self.model.json()
+    }
+
+    /// The memory that the JSON takes: its text, and the arrays parsed so far.
+    pub fn json_bytes(&self) -> u64 {
+        self.json().len() as u64 + self.model.allowance.spent()
+    }
+
+    /// Whether any bytes may come from a source whose reads are worth avoiding.
+    pub fn has_remote(&self) -> bool {
+        self.resolver.is_some() || self.model.bytes().is_remote()
     }
 
     /// A fresh budget, for one call.
@@ -94,24 +139,30 @@ impl Source<'_> {
         }
     }
 
-    pub fn scenes(&self) -> Result<&[document::Scene]> {
-        self.document.scenes.get(self.json(), "scenes")
+    /// The items of one of the document's arrays that are parsed on first use.
+    #[inline]
+    pub fn items<'s, T: Listed>(&'s self, array: &'s Lazy<T>) -> Result<&'s [Item<T>]> {
+        array.get(self.json(), &self.model.allowance)
     }
 
-    pub fn nodes(&self) -> Result<&[document::Node]> {
-        self.document.nodes.get(self.json(), "nodes")
+    pub fn scenes(&self) -> Result<&[Item<document::Scene>]> {
+        self.items(&self.document.scenes)
     }
 
-    pub fn skins(&self) -> Result<&[document::Skin]> {
-        self.document.skins.get(self.json(), "skins")
+    pub fn nodes(&self) -> Result<&[Item<document::Node>]> {
+        self.items(&self.document.nodes)
     }
 
-    pub fn animations(&self) -> Result<&[document::Animation]> {
-        self.document.animations.get(self.json(), "animations")
+    pub fn skins(&self) -> Result<&[Item<document::Skin>]> {
+        self.items(&self.document.skins)
     }
 
-    pub fn materials(&self) -> Result<&[document::Material]> {
-        self.document.materials.get(self.json(), "materials")
+    pub fn animations(&self) -> Result<&[Item<document::Animation>]> {
+        self.items(&self.document.animations)
+    }
+
+    pub fn materials(&self) -> Result<&[Item<document::Material>]> {
+        self.items(&self.document.materials)
     }
 }
 

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{Bytes, Origin, Source};
 use crate::codec::meshopt;
 use crate::document::{Int, Meshopt};
-use crate::error::{ErrorKind, Result};
-use crate::memory::{self, PIECE};
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory;
 
 /// Something that holds bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,14 +35,36 @@ impl Source<'_> {
     /// Checks a view. This decompresses nothing.
     #[inline]
     pub fn view(&self, index: usize) -> Result<View> {
+        let view = self.declared_view(index)?;
+        let meshopt = match view.place {
+            Place::Meshopt(_) => Some(self.meshopt_input(index)?),
+            _ => None,
+        };
+        self.require_present(meshopt.unwrap_or(view))?;
+        Ok(view)
+    }
+
+    /// Like [`Self::view`], but takes the buffer's `byteLength` on trust, and so need not open it.
+    #[inline]
+    pub fn declared_view(&self, index: usize) -> Result<View> {
         self.resolve_view(index)
             .map_err(|error| error.at(format_args!("/bufferViews/{index}")))
     }
 
+    /// Where the meshopt stream of a view that has one is said to be. This opens nothing.
+    pub fn meshopt_input(&self, index: usize) -> Result<View> {
+        let resolve = || match self.document.buffer_views[index].get()?.meshopt() {
+            Some((name, json)) => Ok(self.declared_stream(name, json)?.1),
+            None => self.resolve_view(index),
+        };
+        resolve().map_err(|error| error.at(format_args!("/bufferViews/{index}")))
+    }
+
     /// The range that a view names itself, whether or not it also has a meshopt stream.
     pub fn fallback_view(&self, index: usize) -> Result<View> {
-        let view = &self.document.buffer_views[index];
+        let view = self.document.buffer_views[index].needing(&[])?;
         self.buffer_range(view.buffer, view.byte_offset, view.byte_length)
+            .and_then(|range| self.require_present(range))
             .map_err(|error| error.at(format_args!("/bufferViews/{index}")))
     }
 
@@ -65,23 +87,21 @@ impl Source<'_> {
             Bytes::Memory(bytes) => Cow::Borrowed(&bytes[view.offset as usize..][..length]),
             bytes => {
                 self.budget().spend(view.length, 1)?;
-                Cow::Owned(self.threads.filled(length, 2 * PIECE, |(), start, piece| {
-                    bytes.read_at(view.offset + start as u64, piece)
-                })?)
+                Cow::Owned(bytes.to_vec(view.offset..view.offset + view.length, self.threads)?)
             }
         })
     }
 
     #[inline]
     fn resolve_view(&self, index: usize) -> Result<View> {
-        let view = &self.document.buffer_views[index];
+        let view = self.document.buffer_views[index].get()?;
         let stride = view
             .byte_stride
             .optional("byteStride")?
             .filter(|&stride| stride != 0);
         if let Some((name, extension)) = view.meshopt() {
             if cfg!(feature = "meshopt") {
-                let decoded = self.meshopt_stream(name, extension)?.0.length();
+                let decoded = self.declared_stream(name, extension)?.0.length();
                 let length = view
                     .byte_length
                     .optional("byteLength")?
@@ -97,8 +117,7 @@ impl Source<'_> {
             let fallback =
                 view.buffer
                     .required_reference("buffer", "buffers", self.document.buffers.len())?;
-            let has_data = self.document.buffers[fallback].uri.is_some()
-                || self.origin(fallback) != Origin::Nowhere;
+            let has_data = self.origin(fallback) != Origin::Nowhere;
             if self.requires_meshopt || !has_data {
                 return Err(meshopt::feature_off(name));
             }
@@ -115,6 +134,11 @@ impl Source<'_> {
         name: &str,
         json: &Meshopt,
     ) -> Result<(meshopt::Stream, View)> {
+        let (stream, input) = self.declared_stream(name, json)?;
+        Ok((stream, self.require_present(input)?))
+    }
+
+    fn declared_stream(&self, name: &str, json: &Meshopt) -> Result<(meshopt::Stream, View)> {
         let resolve = || -> Result<_> {
             let stream = meshopt::Stream::new(
                 json.mode
@@ -132,16 +156,39 @@ impl Source<'_> {
         resolve().map_err(|error| error.inside(name).inside("extensions"))
     }
 
+    /// Opens a range's buffer, and fails unless that has the bytes.
+    #[inline]
+    fn require_present(&self, range: View) -> Result<View> {
+        let Place::Buffer(index) = range.place else {
+            return Ok(range);
+        };
+        let (needed, present) = (
+            range.offset + range.length,
+            self.buffer(index as usize)?.length(),
+        );
+        if needed > present {
+            let what = "the buffer in the BIN chunk".into();
+            let error = Error::from(ErrorKind::Truncated {
+                what,
+                needed,
+                present,
+            });
+            return Err(error.at(format_args!("/buffers/{index}")));
+        }
+        Ok(range)
+    }
+
     #[inline]
     fn buffer_range(&self, buffer: Int, offset: Int, length: Int) -> Result<View> {
         let index = buffer.required_reference("buffer", "buffers", self.document.buffers.len())?;
         let offset = offset.optional("byteOffset")?.unwrap_or(0);
         let length = length.required("byteLength")?;
-        let present = self.buffer(index)?.length();
-        let available = self.document.buffers[index]
-            .byte_length
-            .get()
-            .unwrap_or(present);
+        let available = match self.document.buffers[index].lenient().byte_length.get() {
+            Some(declared) => declared,
+            None => self.buffer(index)?.length(),
+        };
+        // An empty view needs no bytes, wherever it is said to be.
+        let offset = if length == 0 { 0 } else { offset };
         // Both came from an `i64`, so their sum cannot overflow.
         if offset + length > available {
             let (end, container) = ((offset + length).into(), format!("/buffers/{index}"));

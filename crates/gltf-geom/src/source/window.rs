@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Bytes, Place, Source};
+use super::{Bytes, Place};
 use crate::error::Result;
 use crate::memory;
 
@@ -160,19 +160,5 @@ impl Window {
                 self.next_small = (self.next_small + 1) % SMALL_BLOCKS;
                 self.next_small
             })
-    }
-}
-
-impl Bytes<'_> {
-    /// Whether each read is a request to the caller's own source. None is yet.
-    pub fn is_remote(self) -> bool {
-        !matches!(self, Self::Memory(_) | Self::Base64(_) | Self::File(..))
-    }
-}
-
-impl Source<'_> {
-    /// Whether any bytes may be remote. None are yet.
-    pub fn has_remote(&self) -> bool {
-        false
     }
 }

@@ -1,6 +1,6 @@
 //! What is read although it breaks the specification, and what is refused: see docs/limits.md.
 
-use gltf_geom::{Asset, Result};
+use gltf_geom::{Asset, ErrorKind, Options, Result};
 use serde_json::{Value, json};
 
 use crate::fixture::{Model, TRIANGLE, glb_of, refused};
@@ -63,7 +63,156 @@ fn what_is_broken_but_not_in_use_does_no_harm() {
     model.add("accessors", json!({"bufferView": 9, "componentType": 1}));
     model.add("bufferViews", json!({"buffer": 0, "byteLength": 1000}));
     model.add("buffers", json!({"uri": "missing.bin", "byteLength": 1}));
+    for item in [
+        json!(7),
+        json!({"normalized": 0, "sparse": "none", "type": []}),
+    ] {
+        for collection in ["accessors", "bufferViews", "buffers"] {
+            model.add(collection, item.clone());
+        }
+    }
     is_the_triangle(open(model.glb()));
+}
+
+#[test]
+fn a_malformed_item_fails_only_the_calls_that_depend_on_it() {
+    let mut model = Model::triangle();
+    let sound = model.primitive().clone();
+    let accessor = model.add("accessors", model.json["accessors"][0].clone());
+    model.json["accessors"][accessor]["normalized"] = json!(0);
+    let primitives = json!([sound, {"attributes": [0]}, {"attributes": {"POSITION": accessor}}]);
+    model.add("meshes", json!({"primitives": primitives, "name": {}}));
+    model.add("meshes", json!({"primitives": 1}));
+    model.add("meshes", json!("mesh"));
+
+    let asset = model.asset();
+    let outcomes = asset.primitives().map(|primitive| {
+        let positions = primitive.positions().map(|read| read.unwrap().to_vec());
+        positions.map_err(|error| error.pointer().to_owned())
+    });
+    let fails_at = |pointer: &str| Err(pointer.to_owned());
+    assert_eq!(
+        outcomes.collect::<Vec<_>>(),
+        [
+            Ok(TRIANGLE.to_vec()),
+            Ok(TRIANGLE.to_vec()),
+            fails_at("/meshes/1/primitives/1/attributes"),
+            fails_at("/accessors/2/normalized"),
+            fails_at("/meshes/2/primitives"),
+            fails_at("/meshes/3"),
+        ]
+    );
+}
+
+#[test]
+fn minus_one_for_an_optional_reference_means_absent() {
+    let mut model = Model::triangle();
+    *model.primitive() = json!({
+        "attributes": {"POSITION": 0, "NORMAL": -1},
+        "targets": [{"POSITION": -1}],
+        "indices": -1,
+        "material": -1,
+    });
+    let asset = model.asset();
+    let primitive = asset.primitive(0, 0).unwrap();
+    assert_eq!(*primitive.triangles().unwrap(), [[0, 1, 2]]);
+    assert!(primitive.normals().unwrap().is_none() && primitive.material().is_none());
+    assert_eq!(
+        primitive.targets().next().unwrap().attribute_names().len(),
+        0
+    );
+    refused(
+        decoded(changed("/meshes/0/primitives/0/indices", json!(-2))),
+        "/meshes/0/primitives/0/indices",
+        "0 or more",
+    );
+}
+
+#[test]
+fn no_elements_need_no_bytes() {
+    let mut model = Model::triangle();
+    let view = model.add(
+        "bufferViews",
+        json!({"buffer": 0, "byteOffset": 900, "byteLength": 0}),
+    );
+    let empty = json!({"bufferView": view, "byteOffset": 12, "componentType": 5126, "type": "VEC3", "count": 0});
+    let accessor = model.add("accessors", empty);
+    model.mesh(json!({"attributes": {"POSITION": accessor}}));
+    let asset = model.asset();
+    assert!(asset.view_bytes(view).unwrap().is_empty());
+    assert_eq!(
+        asset
+            .decode()
+            .unwrap()
+            .primitives()
+            .nth(1)
+            .unwrap()
+            .vertex_count(),
+        0
+    );
+}
+
+#[test]
+fn a_glb_may_lack_its_last_padding_but_none_of_its_data() {
+    for declared in [42, 44] {
+        let glb = Model::triangle()
+            .with("/buffers/0/byteLength", declared.into())
+            .glb();
+        is_the_triangle(open(&glb[..glb.len() - 1]));
+        is_the_triangle(open(&glb[..glb.len() - 2]));
+        refused(
+            decoded(open(&glb[..glb.len() - 3])),
+            "/buffers/0",
+            "truncated",
+        );
+    }
+}
+
+#[test]
+fn the_place_of_a_syntax_error_does_not_depend_on_threads() {
+    let mut model = Model::triangle();
+    model.json["accessors"] = vec![model.json["accessors"][0].clone(); 4000].into();
+    let text = serde_json::to_string_pretty(&model.json).unwrap();
+    for (old, new) in [
+        ("],\n  \"asset", "]\n  \"asset"),
+        ("\"meshes\":", "\"meshes\""),
+        ("\"indices\": 1", "\"indices\": 1,"),
+    ] {
+        let before = text.split_once(old).unwrap().0.lines().count();
+        let broken = text.replace(old, new);
+        let [one, two] = [1, 2].map(|threads| {
+            let opened = Options::new()
+                .threads(threads)
+                .open_bytes(broken.as_bytes());
+            opened.unwrap_err()
+        });
+        assert_eq!(one.to_string(), two.to_string());
+        assert!(
+            matches!(one.kind(), ErrorKind::Json { line, .. } if line - before < 2),
+            "{one}"
+        );
+    }
+}
+
+#[test]
+fn parsed_json_is_within_the_budget() {
+    for collection in ["nodes", "accessors", "meshes"] {
+        let text = format!(
+            r#"{{"asset":{{"version":"2.0"}},"{collection}":[{}{{}}]}}"#,
+            "{},".repeat(200_000)
+        );
+        let flatten = |options: Options| {
+            options
+                .open_bytes(text.as_bytes())?
+                .posed(&Default::default())
+                .map(drop)
+        };
+        flatten(Options::new()).unwrap();
+        for threads in [1, 2] {
+            let error = flatten(Options::new().threads(threads).max_bytes(5 << 20)).unwrap_err();
+            assert!(matches!(error.kind(), ErrorKind::Budget { .. }), "{error}");
+        }
+    }
 }
 
 #[test]
@@ -198,6 +347,10 @@ fn only_extensions_that_may_change_geometry_are_refused() {
         "KHR_animation_pointer",
         "KHR_mesh_quantization",
         "CESIUM_RTC",
+        "KHR_interactivity",
+        "KHR_xmp_json_ld",
+        "MSFT_lod",
+        "VRMC_vrm",
     ] {
         is_the_triangle(changed("/extensionsRequired", json!([name])));
     }
@@ -212,6 +365,36 @@ fn only_extensions_that_may_change_geometry_are_refused() {
     let undeclared = Model::triangle().with("/extensionsUsed", json!([spz]));
     let without_fallback = undeclared.with("/accessors/0/bufferView", Value::Null);
     refused(without_fallback.asset().decode(), "/extensionsUsed/0", spz);
+}
+
+#[test]
+fn the_caller_may_vouch_for_an_extension() {
+    let glb = Model::triangle()
+        .with("/extensionsRequired", json!(["ACME_sound"]))
+        .glb();
+    let allowing = |name| Options::new().allow_extension(name).open_bytes(glb.clone());
+    is_the_triangle(allowing("ACME_sound"));
+    refused(
+        decoded(allowing("ACME_other")),
+        "/extensionsRequired/0",
+        "`allow_extension`",
+    );
+}
+
+#[test]
+fn an_optional_extension_that_redefines_the_data_is_refused_by_name() {
+    let name = "ASOBO_asset_optimized";
+    refused(
+        decoded(changed("/extensionsUsed", json!([7, name]))),
+        "/extensionsUsed/1",
+        name,
+    );
+    let undeclared = changed("/asset/extensions", json!({name: {}}));
+    refused(
+        decoded(undeclared),
+        &format!("/asset/extensions/{name}"),
+        name,
+    );
 }
 
 /// The triangle's positions with these sparse indices, whose values are 1, 2, 3, ...
@@ -289,7 +472,18 @@ fn a_primitive_may_lack_attributes_and_have_its_own_number_of_targets() {
 }
 
 #[test]
-fn attributes_of_unequal_count_are_refused() {
+fn an_attribute_that_is_longer_than_the_positions_is_cut() {
+    let mut model = Model::triangle();
+    let long = model.vectors(&[[0_f32, 0.0, 1.0]; 5]);
+    let asset = model
+        .with("/meshes/0/primitives/0/attributes/NORMAL", long.into())
+        .asset();
+    let normals = asset.primitive(0, 0).unwrap().normals().unwrap().unwrap();
+    assert_eq!(*normals, [[0.0, 0.0, 1.0]; 3]);
+}
+
+#[test]
+fn an_attribute_that_is_shorter_than_the_positions_is_refused() {
     let mut model = Model::triangle();
     let short = model.vectors(&TRIANGLE[1..]);
     let model = model.with("/meshes/0/primitives/0/targets", json!([{}]));
@@ -414,7 +608,7 @@ fn other_versions_and_other_kinds_of_file_are_named() {
     let version = |version: u8| [&glb[..4], &[version], &glb[5..]].concat();
     for (bytes, words) in [
         (&b""[..], "empty"),
-        (&glb[..glb.len() - 1], "truncated"),
+        (&glb[..glb.len() - 4], "truncated"),
         (&version(1), "glTF 1.0"),
         (&version(3), "container version 3"),
         (

@@ -193,8 +193,7 @@ fn check_fit(
             "starts at byte {total} of its buffer, which is not a multiple of {size}; the data before view {view} probably lacks padding"
         );
     }
-    let end =
-        u128::from(start) + u128::from(count - 1) * u128::from(stride) + format.reach() as u128;
+    let end = u128::from(start) + format.extent(count, stride);
     if let Some(length) = json.byte_length.get().filter(|&length| end > length.into()) {
         let at = if start > length {
             at.key("byteOffset")

@@ -50,6 +50,14 @@ fn check_buffer(cx: &mut Context<'_>, index: usize) -> Data {
     let error = match cx.source.buffer(index).and_then(decodable_length) {
         Ok(present) => {
             let declared = buffer.byte_length.get().unwrap_or(present);
+            if present < declared {
+                say!(
+                    cx.log,
+                    BUFFER_BYTE_LENGTH_MISMATCH,
+                    at,
+                    "declares {declared} bytes, but the BIN chunk has {present}; its padding is missing"
+                );
+            }
             if matches!(origin, Origin::Bin(_)) && present > declared.next_multiple_of(4) {
                 say!(
                     cx.log,

@@ -5,7 +5,7 @@ use std::{fmt, mem};
 
 use crate::check::log::{Log, say};
 use crate::check::pointer::At;
-use crate::document::{Animation, Document, Int, Material, Node, Scene, Skin};
+use crate::document::{Animation, Document, Int, Item, Material, Node, Scene, Skin};
 use crate::element::Format;
 use crate::error::Result;
 use crate::source::Source;
@@ -144,12 +144,12 @@ pub(super) struct Context<'c> {
     pub log: &'c mut Log,
     pub source: &'c Source<'c>,
     pub document: &'c Document,
-    pub nodes: &'c [Node],
-    pub scenes: &'c [Scene],
-    pub skins: &'c [Skin],
-    pub animations: &'c [Animation],
+    pub nodes: &'c [Item<Node>],
+    pub scenes: &'c [Item<Scene>],
+    pub skins: &'c [Item<Skin>],
+    pub animations: &'c [Item<Animation>],
     /// `None` if they cannot be read, which need not keep the geometry from being checked.
-    pub materials: Option<&'c [Material]>,
+    pub materials: Option<&'c [Item<Material>]>,
     pub declared: HashSet<&'c str>,
     pub required: HashSet<&'c str>,
     /// The codecs that some data has no fallback for.
@@ -169,7 +169,7 @@ impl<'c> Context<'c> {
             document.accessors.len(),
             document.buffers.len(),
             document.buffer_views.len(),
-            document.cameras.get(source.json(), "cameras")?.len(),
+            source.items(&document.cameras)?.len(),
             materials.map_or(0, <[_]>::len),
             document.meshes.len(),
             nodes.len(),

@@ -56,7 +56,7 @@ pub(super) fn check(cx: &mut Context<'_>, buffers: &[Data]) {
 
 /// Images are not checked, but they have a claim on their views.
 pub(super) fn check_images(cx: &mut Context<'_>) {
-    let images = cx.document.images.get(cx.source.json(), "images");
+    let images = cx.source.items(&cx.document.images);
     for (index, image) in images.unwrap_or_default().iter().enumerate() {
         let at = At::Item("images", index);
         let at = at.key("bufferView");
