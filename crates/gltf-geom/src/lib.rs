@@ -61,6 +61,8 @@ pub use decode::{DecodedPrimitive, Geometry, Selection, Stream};
 pub use element::{Component, ComponentType, ElementType, Format, Integer};
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use explain::{ExplainedComponent, Explanation, Hop, Subject};
+pub use memory::interrupt::interruptible;
+pub use memory::set_huge_pages;
 pub use mesh::{Mode, Primitive, Target};
 pub use normalized::{normalize, quantize};
 

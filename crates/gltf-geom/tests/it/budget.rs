@@ -20,7 +20,7 @@ pub fn within(max_bytes: u64, model: &Model) -> Asset<'static> {
 pub fn is_refused_early<T>(call: impl FnOnce() -> Result<T>) {
     let (result, peak) = allocator::peak(call);
     let error = result.err().expect("the call succeeded");
-    assert!(error.to_string().contains("--max-bytes"), "{error}");
+    assert!(error.to_string().contains("`max_bytes`"), "{error}");
     assert!(peak < 200_000, "{peak} bytes were in use");
 }
 

@@ -67,11 +67,11 @@ fn a_buffer_outside_the_models_folder_needs_a_root() {
         "..\\models-2\\a.bin",
         absolute.to_str().unwrap(),
     ] {
-        is_refused(&folder, uri, "--root");
+        is_refused(&folder, uri, "`root`");
         is_the_triangle(open(&folder, uri, &Options::new().root(folder.path())));
     }
     // The message does not tell whether a file outside exists.
-    is_refused(&folder, "../missing.bin", "--root");
+    is_refused(&folder, "../missing.bin", "`root`");
 }
 
 #[test]
@@ -104,8 +104,8 @@ fn links_count_as_where_they_lead() {
     let link = |to, from| std::os::unix::fs::symlink(to, folder.path().join(from)).unwrap();
     link("../store/a.bin", "models/link.bin");
     link("../store", "models/linked");
-    is_refused(&folder, "link.bin", "--root");
-    is_refused(&folder, "linked/a.bin", "--root");
+    is_refused(&folder, "link.bin", "`root`");
+    is_refused(&folder, "linked/a.bin", "`root`");
 
     // A download cache links a model and its buffer alike into one folder of blobs.
     for uri in ["link.bin", "a.bin"] {

@@ -197,7 +197,7 @@ fn paths_through_shared_children_are_counted_before_they_are_walked() {
     refused(
         placed(layers.into()).asset().posed(&Pose::new()),
         "/nodes/0",
-        "--max-bytes",
+        "`max_bytes`",
     );
 }
 
