@@ -10,7 +10,7 @@ use crate::failure::{InFile, Outcome};
 use crate::input::Reading;
 use crate::table::{self, counted, titled};
 
-/// Room for most floats, with a space before each.
+/// The width of a column: most floats fit, with a space before each.
 const COLUMN: usize = 14;
 
 /// Print the exact values of attributes, morph targets and indices
@@ -57,7 +57,7 @@ impl Dump {
         if self.json {
             geometry.write_json(&mut out).in_file(&self.file)?;
         } else {
-            geometry.printed_numbers().in_file(&self.file)?;
+            geometry.require_printable().in_file(&self.file)?;
             for (number, primitive) in geometry.primitives().enumerate() {
                 out.write_all(if number == 0 { b"" } else { b"\n" })?;
                 self.print(&mut out, primitive)?;

@@ -11,7 +11,7 @@ pub struct Planning {
     #[arg(long, requires = "api")]
     keep_integers: bool,
 
-    /// Use an optional format, index type or topology, by the API's name for it; may be repeated
+    /// Use an optional format, index type, topology or feature, by the API's name for it; may be repeated
     #[arg(long, value_name = "NAME", requires = "api")]
     allow: Vec<String>,
 }

@@ -130,7 +130,7 @@ fn metal_agrees_with_objc2_metal() {
         .lines()
         .zip(text.lines().skip(1))
         .filter_map(|(alias, line)| Some((alias.split('"').nth(1)?, constant(line)?.1)));
-    all_are_in(Api::Metal, 48 + 2 + 5, named.collect(), "");
+    all_are_in(Api::Metal, 64 + 2 + 5, named.collect(), "");
 }
 
 #[test]

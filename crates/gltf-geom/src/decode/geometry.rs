@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{StreamId, Streams};
 use crate::document::{self, Attributes};
 use crate::element::Format;
-use crate::error::Result;
-use crate::memory::Threads;
+use crate::error::{Error, Result, require_at_most};
+use crate::memory::{self, Budget, Threads};
 use crate::mesh::{IndexRule, Mode, Sequence};
 
 /// The id of an attribute that was not selected.
@@ -24,6 +25,8 @@ pub struct Geometry {
     /// For each primitive, the stream of each attribute and then of each target's attributes.
     pub(super) ids: Vec<StreamId>,
     pub(super) streams: Streams,
+    /// The elements that were selected, of each list.
+    pub(super) elements: Range<usize>,
     pub(super) threads: Threads,
     pub(super) max_bytes: u64,
 }
@@ -33,6 +36,8 @@ pub(super) struct Record {
     pub index: u32,
     pub mode: Mode,
     pub vertices: usize,
+    /// The number of indices in the file or, without any, of vertices.
+    pub length: usize,
     pub first_id: usize,
     pub indices: Option<(StreamId, IndexRule)>,
 }
@@ -65,10 +70,16 @@ impl Geometry {
         self.streams.bytes()
     }
 
-    /// The one allocation that every stream and index list is a part of, unmoved, for handing
-    /// to another owner. Floats are there as their bits.
-    pub fn into_words(self) -> Vec<u32> {
+    /// For our own bindings: the one allocation that every stream and index list is a part of,
+    /// unmoved. Floats are there as their bits.
+    #[doc(hidden)]
+    pub fn into_allocation(self) -> Vec<u32> {
         self.streams.into_vec()
+    }
+
+    #[doc(hidden)]
+    pub fn into_words(self) -> Vec<u32> {
+        self.into_allocation()
     }
 }
 
@@ -147,6 +158,9 @@ impl<'g> DecodedPrimitive<'g> {
     }
 
     /// The triangles, as [`Primitive::triangles`](crate::Primitive::triangles) gives them.
+    ///
+    /// After [`Selection::elements`](crate::Selection::elements), they are those of the file that
+    /// lie wholly within the range. For part of a strip, loop or fan, that is an error.
     pub fn triangles(&self) -> Result<Cow<'g, [[u32; 3]]>> {
         self.items()
     }
@@ -161,10 +175,15 @@ impl<'g> DecodedPrimitive<'g> {
             mode,
             vertices,
             indices,
+            length,
             ..
         } = *self.record;
         if mode.corners() != N {
             return Ok(Cow::Borrowed(&[]));
+        }
+        let Range { start, end } = self.geometry.elements;
+        if start > 0 || end < length {
+            return self.items_within(start..end.min(length));
         }
         let restart = indices.and_then(|(_, rule)| rule.restart);
         let sequence = Sequence {
@@ -175,6 +194,29 @@ impl<'g> DecodedPrimitive<'g> {
         };
         self.geometry.spend(sequence.most_items() as u64, 4 * N)?;
         sequence.into_items()
+    }
+
+    /// The whole items among some of the indices or, without any, of the vertices.
+    fn items_within<const N: usize>(&self, elements: Range<usize>) -> Result<Cow<'g, [[u32; N]]>> {
+        let (mode, items) = (self.mode(), elements.start.div_ceil(N)..elements.end / N);
+        if !mode.is_list() {
+            let (mesh, index) = (self.mesh(), self.index());
+            let reason = format_args!("part of a {mode} cannot be listed; select all its elements");
+            return Err(Error::usage(reason).at(format_args!("/meshes/{mesh}/primitives/{index}")));
+        }
+        if items.is_empty() {
+            return Ok(Cow::Borrowed(&[]));
+        }
+        if let Some(indices) = self.indices() {
+            return Ok(Cow::Borrowed(
+                indices[N * items.start - elements.start..].as_chunks().0,
+            ));
+        }
+        require_at_most("vertices", elements.end, u32::MAX)?;
+        self.geometry.spend(items.len() as u64, 4 * N)?;
+        let mut list = memory::prepared(items.len())?;
+        list.extend(items.map(|item| std::array::from_fn(|corner| (N * item + corner) as u32)));
+        Ok(Cow::Owned(list))
     }
 
     fn json(&self) -> &'g document::Primitive {
@@ -206,7 +248,7 @@ impl<'g> DecodedPrimitive<'g> {
 impl Geometry {
     /// Puts a later call on the geometry to the budget that it was decoded under.
     pub(super) fn spend(&self, count: u64, size: usize) -> Result<()> {
-        crate::memory::Budget::new(Some(self.max_bytes), &Default::default()).spend(count, size)
+        Budget::new(Some(self.max_bytes), &Default::default()).spend(count, size)
     }
 }
 

@@ -25,7 +25,7 @@ impl Geometry {
     /// "targets"}]}`. Each float has the fewest digits that read back exactly; those that are not
     /// finite are `null`.
     pub fn write_json(&self, mut out: impl Write + Send) -> Result<()> {
-        let numbers = self.printed_numbers()?;
+        let numbers = self.number_count()?;
         let primitives = joined(self.primitives().map(primitive), ",\n");
         let mut tokens = [Token::Text("{\"primitives\":[\n")]
             .into_iter()
@@ -49,9 +49,24 @@ impl Geometry {
         )
     }
 
+    /// For our own command line: fails if a table of every primitive would be over the budget.
+    #[doc(hidden)]
+    pub fn require_printable(&self) -> Result<()> {
+        let names = self
+            .primitives()
+            .filter_map(|primitive| primitive.mesh_name());
+        let numbers = 4 * self.number_count()? as u64;
+        self.spend(
+            names.fold(numbers, |total, name| {
+                total.saturating_add(name.len() as u64)
+            }),
+            1,
+        )
+    }
+
     /// How many numbers it takes to print every primitive, each with its own copy of what it
     /// shares. Fails if they are over the budget.
-    pub fn printed_numbers(&self) -> Result<usize> {
+    fn number_count(&self) -> Result<usize> {
         let numbers = self.primitives().fold(0_u64, |total, primitive| {
             let streams = primitive.attributes().chain(primitive.targets().flatten());
             let lengths = streams

@@ -164,13 +164,10 @@ pub(crate) fn decode(source: &Source<'_>, selection: &Selection) -> Result<Geome
     }
 
     let streams = plan.run()?;
-    let first = selection
-        .elements
-        .as_ref()
-        .map_or(0, |elements| elements.start);
+    let elements = selection.elements.clone().unwrap_or(0..usize::MAX);
     for (record, primitive) in records.iter().zip(primitives) {
         if let Some((id, rule)) = record.indices {
-            let checked = rule.check(streams.integers(id), first, streams.largest(id));
+            let checked = rule.check(streams.integers(id), elements.start, streams.largest(id));
             checked.map_err(|error| primitive.blame(error))?;
         }
     }
@@ -184,6 +181,7 @@ pub(crate) fn decode(source: &Source<'_>, selection: &Selection) -> Result<Geome
         records,
         ids,
         streams,
+        elements,
         threads,
         max_bytes,
     })
@@ -212,7 +210,9 @@ fn request(
             memory::push(ids, id)?;
         }
     }
-    let indices = match primitive.index_layout()? {
+    let layout = primitive.index_layout()?;
+    let length = layout.as_ref().map_or(vertices, Layout::count);
+    let indices = match layout {
         Some(layout) => {
             let rule = IndexRule::new(&primitive, mode, vertices, &layout);
             Some((plan.add(selection.cut(layout), ReadAs::Indices)?, rule))
@@ -224,6 +224,7 @@ fn request(
         index: primitive.index() as u32,
         mode,
         vertices,
+        length,
         first_id,
         indices,
     })

@@ -89,6 +89,9 @@ const INDEX_TYPES: [(ComponentType, [Cell; 4]); 3] = [
 ];
 const INDEX_PREFIXES: [&str; 4] = ["VK_INDEX_TYPE_", "DXGI_FORMAT_", "MTLIndexType", ""];
 
+/// The feature without which Vulkan promises only indices up to the number beside it.
+const FULL_INDEX_RANGE: (&str, u32) = ("fullDrawIndexUint32", (1 << 24) - 1);
+
 const GL_HALF_FLOAT: u32 = 5131;
 
 impl Api {
@@ -195,6 +198,11 @@ impl Api {
             Self::WebGl2 => 255,
             _ => 2048,
         }
+    }
+
+    /// The optional feature that large indices need, and the largest index that does without it.
+    pub(super) fn index_limit(self) -> Option<(&'static str, u32)> {
+        (self == Self::Vulkan).then_some(FULL_INDEX_RANGE)
     }
 
     /// What the address of the first index must be a multiple of.

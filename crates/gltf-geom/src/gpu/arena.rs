@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::encode::Rows;
-use super::segment::{Content, Segment};
+use super::segment::{Content, Origin, Segment};
 use crate::accessor::Layout;
 use crate::error::Result;
 use crate::memory::{self, Budget};
@@ -17,13 +17,13 @@ pub(super) struct Arena {
     kept: Vec<Kept>,
     made: Vec<Content>,
     /// The requests that are answered by something in `made`.
-    uses: Vec<(usize, Made)>,
-    repacked: HashMap<(Layout, Rows), Made>,
+    uses: Vec<(usize, ContentId)>,
+    repacked: HashMap<(Layout, Rows, Origin), ContentId>,
 }
 
-/// Bytes that the arena is to make, as opposed to those that it takes from the file.
+/// Names bytes that the arena is to make, as opposed to those that it takes from the file.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Made(usize);
+pub(super) struct ContentId(usize);
 
 struct Kept {
     request: usize,
@@ -53,22 +53,34 @@ impl Arena {
 
     /// Requests a layout's elements as these rows.
     pub fn repack(&mut self, layout: Layout, rows: Rows, budget: &mut Budget<'_>) -> Result<()> {
-        let key = (layout, rows);
+        self.convert((layout, rows, Origin::Repacked), budget)
+    }
+
+    /// Requests decompressed indices in the type of their accessor. They count as the file's own.
+    pub fn narrow(&mut self, layout: Layout, rows: Rows, budget: &mut Budget<'_>) -> Result<()> {
+        let origin = layout
+            .base()
+            .map_or(Origin::Repacked, |run| Origin::of(run.place, run.offset));
+        self.convert((layout, rows, origin), budget)
+    }
+
+    fn convert(&mut self, key: (Layout, Rows, Origin), budget: &mut Budget<'_>) -> Result<()> {
         if let Some(&made) = self.repacked.get(&key) {
             return self.reuse(made);
         }
-        key.0.spend(budget, rows.stride)?;
-        let made = self.make(Content::Repacked(key.0.clone(), rows))?;
+        let (layout, rows, origin) = key.clone();
+        layout.spend(budget, rows.stride)?;
+        let made = self.make(Content::Converted(layout, rows, origin))?;
         self.repacked.insert(key, made);
         self.reuse(made)
     }
 
     /// Takes over bytes, for [`Self::reuse`] to request.
-    pub fn adopt(&mut self, bytes: Vec<u8>) -> Result<Made> {
+    pub fn adopt(&mut self, bytes: Vec<u8>) -> Result<ContentId> {
         self.make(Content::Owned(bytes))
     }
 
-    pub fn reuse(&mut self, made: Made) -> Result<()> {
+    pub fn reuse(&mut self, made: ContentId) -> Result<()> {
         let request = self.next_request();
         memory::push(&mut self.uses, (request, made))
     }
@@ -121,15 +133,15 @@ impl Arena {
             .into_iter()
             .map(append)
             .collect::<Result<Vec<_>>>()?;
-        for (request, Made(made)) in self.uses {
+        for (request, ContentId(made)) in self.uses {
             positions[request] = offsets[made];
         }
         Ok(positions.into_iter())
     }
 
-    fn make(&mut self, content: Content) -> Result<Made> {
+    fn make(&mut self, content: Content) -> Result<ContentId> {
         memory::push(&mut self.made, content)?;
-        Ok(Made(self.made.len() - 1))
+        Ok(ContentId(self.made.len() - 1))
     }
 
     fn next_request(&mut self) -> usize {

@@ -59,7 +59,7 @@ impl<'a> Attribute<'a> {
         arena: &mut Arena,
         budget: &mut Budget<'_>,
     ) -> Result<Self> {
-        let (api, layout) = (options.api, as_meant(name, layout));
+        let (api, layout) = (options.api, normalized_by_name(name, layout));
         let (stored, is_joints) = (
             layout.format(),
             matches!(Meaning::from_name(name), Some(Meaning::Joints(_))),
@@ -115,7 +115,7 @@ impl<'a> Attribute<'a> {
 }
 
 /// An attribute's layout, normalized if its name leaves no other reading.
-pub(super) fn as_meant(name: &str, layout: Layout) -> Layout {
+pub(super) fn normalized_by_name(name: &str, layout: Layout) -> Layout {
     match Meaning::from_name(name).is_some_and(Meaning::is_fraction) {
         true => layout.into_fractions(),
         false => layout,

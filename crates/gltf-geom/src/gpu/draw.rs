@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::arena::{Arena, Made};
-use super::{PlanOptions, Repack};
+use super::arena::{Arena, ContentId};
+use super::encode::Rows;
+use super::{PlanOptions, Repack, VertexFormat};
 use crate::accessor::{Layout, ReadBuffer, Schedule};
 use crate::element::ComponentType::{self, U8, U16, U32};
+use crate::element::{ElementType, Format};
 use crate::error::{Result, require_at_most};
 use crate::kernel::{Conversion, IndexScan, Largest, Level};
 use crate::memory::{self, Budget};
 use crate::mesh::{IndexRule, Mode, Primitive, Sequence};
-use crate::source::Source;
+use crate::source::{Place, Source};
 
 /// The draw call of one primitive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +76,7 @@ pub(super) struct Draws<'p> {
     lists: HashMap<&'p Layout, usize>,
     scans: Vec<IndexScan>,
     /// By mode, and by the list or else the number of vertices.
-    rewritten: HashMap<(Mode, Option<&'p Layout>, usize), (Draw, Made)>,
+    rewritten: HashMap<(Mode, Option<&'p Layout>, usize), (Draw, ContentId)>,
 }
 
 impl<'p> Draws<'p> {
@@ -114,27 +116,43 @@ impl<'p> Draws<'p> {
     ) -> Result<Draw> {
         let (mode, list) = (topology.mode, topology.indices.as_ref());
         let largest = list.map(|layout| self.scans[self.lists[layout]].largest());
-        let mut has_top = false;
+        let (mut has_restart_value, mut component) = (false, U32);
         if let Some((layout, largest)) = list.zip(largest) {
             if !IndexRule::new(&primitive, mode, topology.vertices, layout).admits(largest) {
                 // This finds the entry at fault.
                 primitive.indices()?;
             }
-            has_top = layout.format().component.restart() == Some(largest.any);
+            has_restart_value = layout.format().component.restart() == Some(largest.any);
+            component = index_type(primitive.source, layout, largest);
+            let restarts = has_restart_value && !mode.is_list();
+            let used = if restarts {
+                largest.end.saturating_sub(1)
+            } else {
+                largest.any
+            };
+            self.options
+                .require_index(used)
+                .map_err(|error| error.inside("indices"))?;
         }
 
-        let Some(repack) = self.obstacle(topology, has_top) else {
+        let Some(repack) = self.obstacle(topology, component, has_restart_value) else {
             let mut indices = None;
             if let Some((layout, run)) = list.and_then(|layout| Some((layout, layout.base()?))) {
-                let component = layout.format().component;
-                arena.keep(
-                    layout,
-                    run.offset % self.options.api.index_alignment(component) as u64,
-                )?;
+                let scalar = Format::new(ElementType::Scalar, component);
+                match VertexFormat::integers(scalar) {
+                    Some(format) if component != layout.format().component => {
+                        let rows = Rows::of_vectors(format, format.size());
+                        arena.narrow(layout.clone(), rows, budget)?;
+                    }
+                    _ => {
+                        let alignment = self.options.api.index_alignment(component);
+                        arena.keep(layout, run.offset % alignment as u64)?;
+                    }
+                }
                 indices = Some(Indices {
                     component,
                     offset: 0,
-                    restart: has_top,
+                    restart: has_restart_value,
                     repack: None,
                 });
             }
@@ -149,7 +167,7 @@ impl<'p> Draws<'p> {
         let (draw, made) = match self.rewritten.get(&key) {
             Some(&known) => known,
             None => {
-                let restarts = has_top && !mode.is_list();
+                let restarts = has_restart_value && !mode.is_list();
                 let (draw, bytes) = self.rewrite(primitive, topology, restarts, repack, budget)?;
                 *self
                     .rewritten
@@ -161,19 +179,23 @@ impl<'p> Draws<'p> {
         Ok(draw)
     }
 
-    /// Why the API cannot draw what is stored. `has_top` is whether the restart value occurs.
-    fn obstacle(&self, topology: &Topology, has_top: bool) -> Option<Repack> {
+    /// Why the API cannot draw what is stored. `has_restart_value` is whether the restart value occurs.
+    fn obstacle(
+        &self,
+        topology: &Topology,
+        component: ComponentType,
+        has_restart_value: bool,
+    ) -> Option<Repack> {
         let (options, mode) = (self.options, topology.mode);
         if !mode.is_list() && !options.can_use(options.api.topology(mode)) {
             return Some(Repack::Topology);
         }
         let layout = topology.indices.as_ref()?;
-        let component = layout.format().component;
         match Repack::unless_contiguous(layout) {
             // WebGL 2 and Metal restart even a list, where the value was meant as a vertex.
-            _ if has_top && (mode.is_list() || !options.restart) => Some(Repack::Restart),
+            _ if has_restart_value && (mode.is_list() || !options.restart) => Some(Repack::Restart),
             _ if !options.can_use(options.api.index_type(component)) => Some(Repack::Format),
-            Ok(run) => (run.stride != component.size()).then_some(Repack::Stride),
+            Ok(run) => (run.stride != layout.format().size()).then_some(Repack::Stride),
             Err(repack) => Some(repack),
         }
     }
@@ -225,6 +247,7 @@ impl<'p> Draws<'p> {
         };
 
         let end = Largest::of(Level::new(), &indices, old_restart.filter(|_| restart)).end;
+        options.require_index(end.saturating_sub(1))?;
         let holds = |component: &ComponentType| {
             end <= component.divisor() && options.can_use(options.api.index_type(*component))
         };
@@ -259,6 +282,17 @@ impl<'p> Draws<'p> {
             },
             bytes,
         ))
+    }
+}
+
+/// The type that a list is stored in. Draco has none, so there it is the accessor's if that fits.
+fn index_type(source: &Source<'_>, layout: &Layout, largest: Largest) -> ComponentType {
+    let is_draco = matches!(layout.places().next(), Some(Place::Draco { .. }));
+    let declared = layout.accessor().filter(|_| is_draco);
+    let declared = declared.and_then(|index| source.document.accessors[index].format().ok());
+    match declared.map(|format| format.component) {
+        Some(component @ (U8 | U16)) if largest.any < component.divisor() => component,
+        _ => layout.format().component,
     }
 }
 

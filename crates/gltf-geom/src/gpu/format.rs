@@ -46,6 +46,9 @@ pub(super) enum Kind {
 
 /// An encoding, its kind and type, and its numbers for 1 to 4 components in `VkFormat`,
 /// `DXGI_FORMAT`, `MTLVertexFormat` and `WGPUVertexFormat`. 0 is none.
+///
+/// Metal has no scaled formats of its own: it casts an integer format to the shader's `float`
+/// (`MTLVertexAttributeDescriptor.format`). It does not say how 32-bit integers are rounded.
 type Row = (Encoding, Kind, Option<ComponentType>, [[u8; 4]; 4]);
 
 #[rustfmt::skip]
@@ -65,10 +68,10 @@ const TABLE: [Row; 20] = {
         (Uint16,    Integer,    Some(U16), [[74, 81, 88, 95],     [57, 36, 0, 12], [49, 13, 14, 15], [13, 14, 0, 15]]),
         (Sint32,    Integer,    Some(I32), [[99, 102, 105, 108],  [43, 18, 8, 4],  [32, 33, 34, 35], [36, 37, 38, 39]]),
         (Uint32,    Integer,    Some(U32), [[98, 101, 104, 107],  [42, 17, 7, 3],  [36, 37, 38, 39], [32, 33, 34, 35]]),
-        (Sscaled8,  Scaled,     Some(I8),  [[12, 19, 26, 40],     NONE,            NONE,             NONE]),
-        (Uscaled8,  Scaled,     Some(U8),  [[11, 18, 25, 39],     NONE,            NONE,             NONE]),
-        (Sscaled16, Scaled,     Some(I16), [[73, 80, 87, 94],     NONE,            NONE,             NONE]),
-        (Uscaled16, Scaled,     Some(U16), [[72, 79, 86, 93],     NONE,            NONE,             NONE]),
+        (Sscaled8,  Scaled,     Some(I8),  [[12, 19, 26, 40],     NONE,            [46, 4, 5, 6],    NONE]),
+        (Uscaled8,  Scaled,     Some(U8),  [[11, 18, 25, 39],     NONE,            [45, 1, 2, 3],    NONE]),
+        (Sscaled16, Scaled,     Some(I16), [[73, 80, 87, 94],     NONE,            [50, 16, 17, 18], NONE]),
+        (Uscaled16, Scaled,     Some(U16), [[72, 79, 86, 93],     NONE,            [49, 13, 14, 15], NONE]),
         (Sscaled32, Scaled,     Some(I32), [NONE,                 NONE,            NONE,             NONE]),
         (Uscaled32, Scaled,     Some(U32), [NONE,                 NONE,            NONE,             NONE]),
         (Float16,   Float,      None,      [[76, 83, 90, 97],     [54, 34, 0, 10], [53, 25, 26, 27], [25, 26, 0, 27]]),

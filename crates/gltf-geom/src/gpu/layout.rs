@@ -2,6 +2,7 @@
 
 use super::VertexFormat;
 use crate::error::{Error, Result};
+use crate::mesh::Meaning;
 
 /// The vertex buffers that a pipeline expects, whatever a file has.
 ///
@@ -34,6 +35,9 @@ pub struct VertexLayout {
 /// Components that the file lacks come from `(0, 0, 0, 1)`, and those that the format lacks are
 /// dropped. Fractions and halves are rounded; a value that is out of range, or not whole where an
 /// integer is wanted, is an error. An `int` format gets the stored integers, never normalized.
+///
+/// `WEIGHTS_n` in a `norm` format are rounded so that each vertex's total is exactly 1. If the
+/// file has more influences than the layout, the largest are kept and rescaled, with their joints.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Field {
@@ -56,8 +60,8 @@ impl Field {
         }
     }
 
-    /// The value for primitives that lack the attribute, where it cannot be generated. Without
-    /// one, they are an error.
+    /// The value for primitives that lack the attribute, for which nothing is then generated.
+    /// Without one, normals and tangents are generated, and any other lack is an error.
     pub fn or(mut self, value: [f32; 4]) -> Self {
         self.fallback = Some(value);
         self
@@ -114,9 +118,18 @@ impl VertexLayout {
         Ok(self)
     }
 
-    /// Whether the layout has this attribute of the primitive itself.
-    pub(super) fn has(&self, name: &str) -> bool {
-        let mut fields = self.buffers.iter().flat_map(|(_, fields)| fields);
-        fields.any(|field| field.target.is_none() && field.name == name)
+    /// The fields for this attribute of the primitive itself.
+    pub(super) fn fields_for(&self, meaning: Meaning) -> impl Iterator<Item = &Field> {
+        let (fields, name) = (
+            self.buffers.iter().flat_map(|(_, fields)| fields),
+            meaning.name(),
+        );
+        fields.filter(move |field| field.target.is_none() && field.name == name)
+    }
+
+    /// Whether some field needs this attribute to be generated where a primitive lacks it.
+    pub(super) fn generates(&self, meaning: Meaning) -> bool {
+        self.fields_for(meaning)
+            .any(|field| field.fallback.is_none())
     }
 }

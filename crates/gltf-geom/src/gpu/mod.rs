@@ -32,6 +32,7 @@ mod layout;
 mod options;
 mod plan;
 mod segment;
+mod skin;
 mod split;
 mod vertices;
 #[cfg(feature = "wgpu")]

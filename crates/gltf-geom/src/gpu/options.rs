@@ -24,6 +24,7 @@ pub struct PlanOptions {
     pub(super) api: Api,
     pub(super) keep_integers: bool,
     pub(super) restart: bool,
+    pub(super) skip_unusable: bool,
     allowed: BTreeSet<String>,
     attributes: Option<BTreeSet<String>>,
 }
@@ -35,13 +36,14 @@ impl PlanOptions {
             api,
             keep_integers: false,
             restart: api != Api::WebGpu,
+            skip_unusable: false,
             allowed: BTreeSet::new(),
             attributes: None,
         }
     }
 
     /// Whether integers that are not normalized, such as most quantized positions, reach the
-    /// shader as integers. Outside OpenGL and WebGL that saves repacking them as floats.
+    /// shader as integers. Outside OpenGL, WebGL and Metal that saves repacking them as floats.
     pub fn keep_integers(mut self, keep: bool) -> Self {
         self.keep_integers = keep;
         self
@@ -56,7 +58,7 @@ impl PlanOptions {
     }
 
     /// Lets the plan use an optional vertex format, index type or topology that your device has,
-    /// by its [`Constant::name`].
+    /// by its [`Constant::name`]; or indices of 2²⁴ and more in Vulkan, by `fullDrawIndexUint32`.
     pub fn allow(mut self, name: impl Into<String>) -> Self {
         self.allowed.insert(name.into());
         self
@@ -69,10 +71,34 @@ impl PlanOptions {
         self
     }
 
+    /// Whether an attribute other than `POSITION` that cannot be used is left out of its primitive
+    /// and listed in [`UploadPlan::left_out`](super::UploadPlan::left_out). By default it is an error.
+    pub fn skip_unusable(mut self, skip: bool) -> Self {
+        self.skip_unusable = skip;
+        self
+    }
+
+    /// Fails unless the device is known to take this index.
+    pub(super) fn require_index(&self, largest: u32) -> Result<()> {
+        match self.api.index_limit() {
+            Some((feature, limit)) if largest > limit && !self.allowed.contains(feature) => {
+                let (found, api) = (format_args!("an index of {largest}"), self.api);
+                let expected = format!("at most {limit}, unless the plan allows {api}'s {feature}");
+                Err(Error::invalid(found, expected))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Fails if an allowed name is not the API's, as a misspelt one is.
     pub(super) fn require_known_names(&self) -> Result<()> {
-        let is_known =
-            |name: &&String| self.api.constants().any(|constant| constant.name == **name);
+        let is_known = |name: &&String| {
+            self.api.constants().any(|constant| constant.name == **name)
+                || self
+                    .api
+                    .index_limit()
+                    .is_some_and(|(feature, _)| feature == *name)
+        };
         self.allowed
             .iter()
             .find(|name| !is_known(name))

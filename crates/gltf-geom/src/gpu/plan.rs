@@ -5,10 +5,13 @@ use std::fmt;
 use super::arena::Arena;
 use super::draw::{Draws, Topology};
 use super::{Api, Attribute, Binding, Draw, Origin, PlanOptions, Segment, attribute, segment};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget, Output};
-use crate::mesh::Primitive;
+use crate::mesh::{Meaning, Primitive};
 use crate::source::Source;
+
+/// About the memory that an error takes.
+const ERROR_SIZE: usize = 256;
 
 /// What to put in one GPU buffer, and how to draw each primitive from it.
 ///
@@ -38,6 +41,7 @@ pub struct UploadPlan<'a> {
     segments: Vec<Segment<'a>>,
     index_size: usize,
     size: usize,
+    left_out: Vec<Error>,
 }
 
 /// How to draw one primitive from a plan's buffer.
@@ -93,7 +97,7 @@ impl<'a> UploadPlan<'a> {
 
         let mut draws = Draws::new(source, options, &topologies, budget)?;
         let (mut indices, mut vertices) = (Arena::default(), Arena::default());
-        let mut planned = memory::with_capacity(primitives.len())?;
+        let (mut planned, mut left_out) = (memory::with_capacity(primitives.len())?, Vec::new());
         for (&primitive, topology) in primitives.iter().zip(&topologies) {
             let draw = draws.plan(primitive, topology, &mut indices, budget);
             let draw = draw.map_err(|error| primitive.blame(error))?;
@@ -103,6 +107,7 @@ impl<'a> UploadPlan<'a> {
                 draw,
                 options,
                 &mut vertices,
+                &mut left_out,
                 budget,
             )?);
         }
@@ -113,6 +118,7 @@ impl<'a> UploadPlan<'a> {
             segments: Vec::new(),
             index_size: 0,
             size: 0,
+            left_out,
         };
         plan.place(source, indices, vertices, budget)?;
         source.unpack_meshopt(plan.segments.iter().flat_map(Segment::places), budget)?;
@@ -167,6 +173,11 @@ impl<'a> UploadPlan<'a> {
     /// The primitives, in the order in which they were given.
     pub fn primitives(&self) -> &[PlannedPrimitive<'a>] {
         &self.primitives
+    }
+
+    /// Why each attribute was left out, under [`PlanOptions::skip_unusable`].
+    pub fn left_out(&self) -> &[Error] {
+        &self.left_out
     }
 
     /// The size of the buffer in bytes, a multiple of 4.
@@ -239,6 +250,7 @@ fn request<'a>(
     draw: Draw,
     options: &PlanOptions,
     arena: &mut Arena,
+    left_out: &mut Vec<Error>,
     budget: &mut Budget<'_>,
 ) -> Result<PlannedPrimitive<'a>> {
     let mut plan = |target| -> Result<Vec<_>> {
@@ -246,11 +258,27 @@ fn request<'a>(
             .attributes_of(target)
             .iter()
             .filter(|(name, _)| options.includes(name));
-        let plan = |(name, accessor)| {
-            let layout = primitive.layout_for(target, name, accessor, vertices)?;
-            Attribute::plan(primitive.source, name, layout, options, arena, budget)
-        };
-        chosen.map(plan).collect()
+        let mut planned = Vec::new();
+        for (name, accessor) in chosen {
+            let mut layout = primitive.layout_for(target, name, accessor, vertices);
+            if options.skip_unusable && name != "POSITION" {
+                if let Some(meaning) = Meaning::from_name(name) {
+                    layout = primitive.meant(target, meaning).and(layout);
+                }
+                if let Err(error) = &layout
+                    && is_fault_of_file(error)
+                {
+                    budget.spend(1, ERROR_SIZE + name.len())?;
+                    memory::push(left_out, error.clone())?;
+                    continue;
+                }
+            }
+            let source = primitive.source;
+            planned.push(Attribute::plan(
+                source, name, layout?, options, arena, budget,
+            )?);
+        }
+        Ok(planned)
     };
     Ok(PlannedPrimitive {
         mesh: primitive.mesh(),
@@ -264,6 +292,15 @@ fn request<'a>(
             .collect::<Result<_>>()?,
         draw,
     })
+}
+
+/// Whether an error says something of the file, and not of the limits or the machine.
+fn is_fault_of_file(error: &Error) -> bool {
+    use ErrorKind::{Budget, Changed, Io, OutOfMemory};
+    !matches!(
+        error.kind(),
+        Budget { .. } | OutOfMemory { .. } | Io { .. } | Changed { .. }
+    )
 }
 
 pub(super) fn require_size(out: &[u8], size: usize) -> Result<()> {

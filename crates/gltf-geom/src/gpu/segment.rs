@@ -55,7 +55,7 @@ impl fmt::Display for Repack {
 }
 
 /// Where a [`Segment`]'s bytes come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Origin {
     /// One of the file's buffers, untouched.
@@ -65,13 +65,27 @@ pub enum Origin {
         /// The position of the first byte in that buffer.
         offset: u64,
     },
-    /// What a Draco or meshopt stream decodes to, untouched.
+    /// What a Draco or meshopt stream decodes to. Draco's indices have their accessor's type.
     Decompressed {
         /// The stream's position in `/bufferViews`.
         view: usize,
     },
     /// Values that were repacked.
     Repacked,
+}
+
+impl Origin {
+    pub(super) fn of(place: Place, offset: u64) -> Self {
+        match place {
+            Place::Buffer(buffer) => Self::Buffer {
+                buffer: buffer as usize,
+                offset,
+            },
+            Place::Meshopt(view) | Place::Draco { view, .. } => Self::Decompressed {
+                view: view as usize,
+            },
+        }
+    }
 }
 
 /// One stretch of a plan's buffer. Segments start on multiples of 4, and zeros lie between them.
@@ -83,7 +97,7 @@ pub struct Segment<'a> {
 
 pub(super) enum Content {
     Stored(Place, Range<u64>),
-    Repacked(Layout, Rows),
+    Converted(Layout, Rows, Origin),
     Owned(Vec<u8>),
 }
 
@@ -92,7 +106,7 @@ impl Content {
     pub fn size(&self) -> usize {
         match self {
             Self::Stored(_, bytes) => (bytes.end - bytes.start) as usize,
-            Self::Repacked(layout, rows) => layout.count() * rows.stride,
+            Self::Converted(layout, rows, _) => layout.count() * rows.stride,
             Self::Owned(bytes) => bytes.len(),
         }
     }
@@ -115,20 +129,13 @@ impl<'a> Segment<'a> {
     /// Where the bytes come from.
     pub fn origin(&self) -> Origin {
         match self.content {
-            Content::Stored(Place::Buffer(buffer), ref bytes) => Origin::Buffer {
-                buffer: buffer as usize,
-                offset: bytes.start,
-            },
-            Content::Stored(Place::Meshopt(view) | Place::Draco { view, .. }, _) => {
-                Origin::Decompressed {
-                    view: view as usize,
-                }
-            }
-            _ => Origin::Repacked,
+            Content::Stored(place, ref bytes) => Origin::of(place, bytes.start),
+            Content::Converted(.., origin) => origin,
+            Content::Owned(_) => Origin::Repacked,
         }
     }
 
-    /// The bytes. They are borrowed from an asset in memory, unless they have to be repacked.
+    /// The bytes. They are borrowed from an asset in memory, unless they have to be converted.
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
         match &self.content {
             Content::Owned(bytes) => return Ok(Cow::Borrowed(bytes)),
@@ -139,7 +146,7 @@ impl<'a> Segment<'a> {
                     ));
                 }
             }
-            Content::Repacked(..) => {}
+            Content::Converted(..) => {}
         }
         let mut bytes = Output::new(self.content.size())?;
         write(std::slice::from_ref(self), bytes.region())?;
@@ -154,7 +161,7 @@ impl<'a> Segment<'a> {
     pub(super) fn places(&self) -> impl Iterator<Item = Place> + use<> {
         let (stored, repacked) = match &self.content {
             Content::Stored(place, _) => (Some(*place), None),
-            Content::Repacked(layout, _) => (None, Some(layout.places())),
+            Content::Converted(layout, ..) => (None, Some(layout.places())),
             Content::Owned(_) => (None, None),
         };
         stored.into_iter().chain(repacked.into_iter().flatten())
@@ -174,7 +181,7 @@ impl<'a> Segment<'a> {
                 let (bytes, start) = (self.source.bytes(*place)?, range.start + start as u64);
                 window.read_at(*place, bytes, start, out)?;
             }
-            Content::Repacked(layout, rows) => {
+            Content::Converted(layout, rows, _) => {
                 let stage = memory::scratch(&mut scratch.stage, out.len())?;
                 stage.fill(0);
                 let first = start / rows.stride;
@@ -207,7 +214,7 @@ pub(super) fn write(segments: &[Segment<'_>], mut out: Region<'_, u8>) -> Result
         out.split_off(size.next_multiple_of(4) - size)
             .take()
             .fill(0);
-        if let Content::Repacked(layout, Rows { stride, .. }) = &segment.content {
+        if let Content::Converted(layout, Rows { stride, .. }, _) = &segment.content {
             schedule.add_pieces(source, [layout], layout.pieces(*stride), |elements| {
                 let piece = bytes.split_off(elements.len() * stride);
                 (segment, elements.start * stride, piece)

@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::{fmt, slice};
 
-use super::attribute::as_meant;
+use super::attribute::normalized_by_name;
 use super::encode::{self, does_not_fit, encode};
 use super::interleave::{self, Column, ColumnSource, Interleaved};
 use super::plan::require_size;
+use super::skin::Skin;
 use super::split::{Split, covering};
 use super::{Field, VertexFormat, VertexLayout};
 use crate::accessor::Layout;
 use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget, Output};
-use crate::mesh::{Mode, Primitive, flattened};
+use crate::mesh::{Meaning, Mode, Primitive, flattened};
 
 /// One primitive's vertices in a [`VertexLayout`], from [`VertexLayout::vertices`].
 pub struct Vertices<'a> {
@@ -27,8 +28,8 @@ pub struct Vertices<'a> {
 impl VertexLayout {
     /// A primitive's vertices in this layout, ready to be written.
     ///
-    /// If triangles lack a `NORMAL` or `TANGENT` that the layout has, it is generated as glTF
-    /// prescribes: flat normals, and MikkTSpace tangents from the UVs of the normal texture.
+    /// If triangles lack a `NORMAL` or `TANGENT` whose field has no [`Field::or`], it is generated
+    /// as glTF prescribes: flat normals, and MikkTSpace tangents from the UVs of the normal texture.
     /// Vertices are then split wherever their corners differ.
     pub fn vertices<'a>(&self, primitive: Primitive<'a>) -> Result<Vertices<'a>> {
         Vertices::new(self, primitive).map_err(|error| primitive.blame(error))
@@ -43,8 +44,8 @@ impl<'a> Vertices<'a> {
             .unpack_draco([primitive.json].into_iter(), budget)?;
         let split = Split::of(
             primitive,
-            layout.has("NORMAL"),
-            layout.has("TANGENT"),
+            layout.generates(Meaning::Normal),
+            layout.generates(Meaning::Tangent),
             budget,
         )?;
         let count = match &split {
@@ -58,6 +59,7 @@ impl<'a> Vertices<'a> {
             split,
             buffers: Vec::new(),
         };
+        let skin = Skin::of(layout, primitive, vertices.origins(), budget)?;
         for &(stride, ref fields) in &layout.buffers {
             budget.spend(count.max(1) as u64, stride)?;
             let mut buffer = Interleaved {
@@ -67,9 +69,12 @@ impl<'a> Vertices<'a> {
                 columns: Vec::new(),
             };
             for field in fields {
-                buffer
-                    .columns
-                    .extend(vertices.column(field, &mut buffer.blank, budget)?);
+                buffer.columns.extend(vertices.column(
+                    field,
+                    skin.as_ref(),
+                    &mut buffer.blank,
+                    budget,
+                )?);
             }
             vertices.buffers.push(buffer);
         }
@@ -144,6 +149,7 @@ impl<'a> Vertices<'a> {
     fn column(
         &self,
         field: &Field,
+        skin: Option<&Skin>,
         blank: &mut [u8],
         budget: &mut Budget<'_>,
     ) -> Result<Option<Column>> {
@@ -161,18 +167,17 @@ impl<'a> Vertices<'a> {
                 ))
             })
         };
-        if let Some(generated) = self.generated(field) {
-            let width = format.components.into();
-            let floats: Vec<f32> = generated
-                .iter()
-                .flat_map(|value| &value[..width])
-                .copied()
-                .collect();
-            let mut bytes = memory::zeroed(generated.len() * format.size())?;
+        if let Some(floats) = self.computed(field, skin, budget)? {
+            let width = usize::from(format.components);
+            let mut bytes = memory::zeroed(self.count * format.size())?;
             encode(&floats, format.encoding, &mut bytes).map_err(|misfit| {
-                does_not_fit(misfit.position / width, misfit.value, format.encoding)
-                    .inside(&field.name)
-                    .inside("attributes")
+                does_not_fit(
+                    self.origin(misfit.position / width),
+                    misfit.value,
+                    format.encoding,
+                )
+                .inside(&field.name)
+                .inside("attributes")
             })?;
             return Ok(Some(Column {
                 offset,
@@ -217,13 +222,38 @@ impl<'a> Vertices<'a> {
         }))
     }
 
-    fn generated(&self, field: &Field) -> Option<&[[f32; 4]]> {
-        let split = self.split.as_ref().filter(|_| field.target.is_none())?;
-        match &*field.name {
-            "NORMAL" => split.normals.as_deref(),
-            "TANGENT" => split.tangents.as_deref(),
+    /// The stored vertex that a vertex is a copy of.
+    fn origin(&self, vertex: usize) -> usize {
+        self.origins()
+            .map_or(vertex, |origins| origins[vertex] as usize)
+    }
+
+    /// A field's components for every vertex, if they are generated or fitted and not just read.
+    fn computed(
+        &self,
+        field: &Field,
+        skin: Option<&Skin>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Option<Vec<f32>>> {
+        let is_generated = field.target.is_none() && field.fallback.is_none();
+        let generated = match (self.split.as_ref().filter(|_| is_generated), &*field.name) {
+            (Some(split), "NORMAL") => split.normals.as_deref(),
+            (Some(split), "TANGENT") => split.tangents.as_deref(),
             _ => None,
+        };
+        if generated.is_none() && skin.is_none() {
+            return Ok(None);
         }
+        // The floats are freed as soon as they are encoded.
+        let width = usize::from(field.format.components);
+        budget.clone().spend(self.count as u64, 4 * width)?;
+        if let Some(generated) = generated {
+            let mut floats = memory::prepared(self.count * width)?;
+            floats.extend(generated.iter().flat_map(|value| &value[..width]));
+            return Ok(Some(floats));
+        }
+        let vertices = (0..self.count).map(|vertex| self.origin(vertex));
+        skin.map_or(Ok(None), |skin| skin.values(field, vertices))
     }
 
     fn stored(&self, Field { name, target, .. }: &Field) -> Result<Option<Layout>> {
@@ -235,7 +265,7 @@ impl<'a> Vertices<'a> {
         let Some(layout) = self.primitive.layout(*target, name)? else {
             return Ok(None);
         };
-        let vector = as_meant(name, layout).require(&[Scalar, Vec2, Vec3, Vec4]);
+        let vector = normalized_by_name(name, layout).require(&[Scalar, Vec2, Vec3, Vec4]);
         vector
             .map(Some)
             .map_err(|error| self.primitive.blame_attribute(*target, name, error))

@@ -365,3 +365,75 @@ fn a_large_document_reads_the_same_on_threads_despite_lookalike_keys() {
         );
     }
 }
+
+#[test]
+fn the_triangles_of_some_elements_are_whole_triangles_of_the_file() {
+    let mut model = Model::new();
+    let (values, indices) = (
+        model.scalars(&[0_u8; 9]),
+        model.scalars(&[8_u8, 7, 6, 5, 4, 3, 2, 1, 0]),
+    );
+    for (indices, mode) in [(Some(indices), 4), (None, 4), (Some(indices), 5)] {
+        model.mesh(json!({"attributes": {"_V": values}, "indices": indices, "mode": mode}));
+    }
+    let triangles = |mesh, elements| {
+        let geometry = model
+            .asset()
+            .decode_only(&Selection::new().mesh(mesh).elements(elements))?;
+        let primitive = geometry.primitives().next().unwrap();
+        primitive.triangles().map(Cow::into_owned)
+    };
+    assert!(triangles(0, 1..4).unwrap().is_empty());
+    assert!(triangles(0, 20..30).unwrap().is_empty());
+    assert_eq!(triangles(0, 1..8).unwrap(), [[5, 4, 3]]);
+    assert_eq!(triangles(0, 2..99).unwrap(), [[5, 4, 3], [2, 1, 0]]);
+    assert_eq!(triangles(1, 1..8).unwrap(), [[3, 4, 5]]);
+    assert_eq!(triangles(2, 0..9).unwrap().len(), 7);
+    refused(
+        triangles(2, 1..4),
+        "/meshes/2/primitives/0",
+        "part of a triangle strip",
+    );
+}
+
+#[test]
+#[cfg(feature = "draco")]
+fn check_forgives_draco_indices_their_old_bounds() {
+    let model = crate::streams::Draco::named("edgebreaker").model();
+    let accessor = format!(
+        "/accessors/{}",
+        model.json["meshes"][0]["primitives"][0]["indices"]
+    );
+    for code in [5123, 5125] {
+        let model = model
+            .clone()
+            .with(&format!("{accessor}/componentType"), code.into());
+        let model = model.with(&format!("{accessor}/max"), json!([2]));
+        let report = Options::new().check_bytes(&model.glb());
+        let mut messages = report.issues.messages.iter();
+        assert!(
+            !messages.any(|message| message.pointer.starts_with(&accessor)),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn check_tells_a_rounded_bind_matrix_from_a_transposed_one() {
+    for (position, value, hint) in [
+        (15, 1.000_000_1, "rounding"),
+        (3, 1e-8, "rounding"),
+        (3, 1.0, "row by row"),
+    ] {
+        let (mut model, mut matrix) = (Model::triangle(), glam::Mat4::IDENTITY.to_cols_array());
+        matrix[position] = value;
+        let binds = model.vectors(&[matrix]);
+        model.add("nodes", json!({}));
+        model.add(
+            "skins",
+            json!({"joints": [0], "inverseBindMatrices": binds}),
+        );
+        let report = Options::new().check_bytes(&model.glb()).to_string();
+        assert!(report.contains(hint), "{report}");
+    }
+}

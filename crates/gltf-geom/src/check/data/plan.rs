@@ -165,7 +165,7 @@ impl Plan {
             .map(|index| &data.source.document.accessors[index]);
         // A Draco stream may hold another type than the one that the bounds are given in.
         let has_bounds = json
-            .filter(|_| list != List::SparseIndices)
+            .filter(|_| list != List::SparseIndices && !is_draco_faces(data, &layout))
             .is_some_and(|json| {
                 (json.min.is_present() || json.max.is_present())
                     && json.format().is_ok_and(|own| {
@@ -224,6 +224,18 @@ impl Plan {
         self.jobs[job as usize].seek(demand.purpose.faults(), limit);
         self.answers.push((demand, job));
     }
+}
+
+/// Draco numbers the vertices anew, and encoders leave the indices' old `min` and `max` in place.
+fn is_draco_faces(data: &Data<'_>, layout: &Layout) -> bool {
+    let meshes = &data.source.document.meshes;
+    let feeder = layout
+        .accessor()
+        .and_then(|index| data.source.draco_feeding(index));
+    matches!(layout.places().next(), Some(Place::Draco { .. }))
+        && feeder.is_some_and(|(mesh, index)| {
+            meshes[mesh].primitives[index].indices.position() == layout.accessor()
+        })
 }
 
 fn fallback_of(data: &Data<'_>, layout: &Layout) -> Option<Layout> {

@@ -231,18 +231,14 @@ impl Piece<'_> {
             16 => {
                 let last_row =
                     |m: [f32; 16]| [(m[3], 0.0), (m[7], 0.0), (m[11], 0.0), (m[15], 1.0)];
-                let stray = |m| {
-                    last_row(m)
-                        .into_iter()
-                        .find(|&(found, due)| found != due)
-                        .map(|pair| pair.0)
+                let is_stray = |m| last_row(m).iter().any(|(found, due)| found != due);
+                let furthest = |m| {
+                    let distance = |(found, due): &(f32, f32)| (found - due).abs();
+                    let pairs = last_row(m).into_iter();
+                    let pair = pairs.max_by(|a, b| distance(a).total_cmp(&distance(b)));
+                    pair.map_or(0.0, |(found, _)| found)
                 };
-                self.test(
-                    NotAffine,
-                    values,
-                    |m| stray(m).is_some(),
-                    |m| stray(m).unwrap_or(0.0),
-                );
+                self.test(NotAffine, values, is_stray, furthest);
             }
             _ => {}
         }

@@ -225,12 +225,19 @@ fn report_use(
                 ),
             );
         }
-        ValueFault::NotAffine => say(
-            ACCESSOR_INVALID_IBM,
-            format_args!(
-                "{count} of {total} matrices have a last row other than 0, 0, 0, 1; the first, matrix {first}, has {value} there; they may be stored row by row"
-            ),
-        ),
+        ValueFault::NotAffine => {
+            let distance = value.0.abs().min((value.0 - 1.0).abs());
+            let cause = match distance > 0.0 && distance < 1e-4 {
+                true => "that is rounding from inverting them, so set the row exactly",
+                false => "they may be stored row by row",
+            };
+            say(
+                ACCESSOR_INVALID_IBM,
+                format_args!(
+                    "{count} of {total} matrices have a last row other than 0, 0, 0, 1; the first, matrix {first}, has {value} there; {cause}"
+                ),
+            );
+        }
         ValueFault::OutOfRange | ValueFault::OutOfRangeInStrip => {
             let Purpose::Indices {
                 vertices: Some(vertices),

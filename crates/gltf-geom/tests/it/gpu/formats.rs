@@ -37,7 +37,7 @@ fn an_element_format_has_a_name_and_a_number_in_each_api() {
             "SHORT 5122",
             "VK_FORMAT_R16G16_SSCALED 80?",
             "-",
-            "-",
+            "MTLVertexFormatShort2 16",
             "-"
         ]
     );

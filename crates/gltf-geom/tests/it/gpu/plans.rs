@@ -41,7 +41,9 @@ fn valid_files_are_untouched_wherever_the_api_has_the_format() {
             for (primitive, format) in plan.primitives().iter().zip(models::formats()) {
                 let is_plain_integer = !format.normalized && format.component != ComponentType::F32;
                 let is_lacking = !matches!(api, Api::Gl | Api::WebGl2)
-                    && (is_plain_integer && !keep
+                    && (is_plain_integer
+                        && !keep
+                        && (api != Api::Metal || format.component.size() == 4)
                         || format.normalized && format.component.size() == 4);
                 let attribute = &primitive.attributes[0];
                 assert_eq!(
@@ -77,7 +79,7 @@ fn what_must_be_repacked_takes_the_smallest_exact_form_and_says_why() {
             Format::new(Vec3, U8),
             0,
             4,
-            ("float16x3", 8, Some(Repack::Format)),
+            ("uscaled8x3", 4, None),
         ),
         (
             Api::D3d,
@@ -209,7 +211,7 @@ fn a_thousand_primitives_on_one_vertex_buffer_upload_it_once() {
         .max_bytes(100_000)
         .open_bytes(model.glb())
         .unwrap();
-    let plan = asset.upload_plan(Api::Metal).unwrap();
+    let plan = asset.upload_plan(Api::WebGpu).unwrap();
     assert_eq!(
         (plan.repacked_index_bytes(), plan.repacked_vertex_bytes()),
         (6 * 2, 3000 * 8)
@@ -380,4 +382,83 @@ fn the_sample_obeys_every_api() {
     Api::ALL
         .into_iter()
         .for_each(|api| rules::verify(&asset, api.into(), &[]));
+}
+
+#[test]
+fn vulkan_takes_indices_past_24_bits_only_with_the_feature() {
+    let plan = |largest: u32, options: PlanOptions| {
+        let mut model = Model::new();
+        let zeros = json!({"componentType": 5126, "type": "SCALAR", "count": 1 << 25});
+        let (values, indices) = (
+            model.add("accessors", zeros),
+            model.scalars(&[0, u32::MAX, 1, largest]),
+        );
+        model.mesh(json!({"attributes": {"_V": values}, "indices": indices, "mode": 3}));
+        model.asset().upload_plan(options).map(drop)
+    };
+    let vulkan = PlanOptions::new(Api::Vulkan);
+    plan((1 << 24) - 1, vulkan.clone()).unwrap();
+    refused(
+        plan(1 << 24, vulkan.clone()),
+        "/meshes/0/primitives/0/indices",
+        "fullDrawIndexUint32",
+    );
+    plan(1 << 24, vulkan.allow("fullDrawIndexUint32")).unwrap();
+    plan(1 << 24, Api::Metal.into()).unwrap();
+}
+
+#[test]
+#[cfg(feature = "draco")]
+fn draco_indices_have_the_type_of_their_accessor() {
+    use ComponentType::*;
+    let model = crate::streams::Draco::named("edgebreaker").model();
+    let accessor = &model.json["meshes"][0]["primitives"][0]["indices"];
+    for (declared, api, expected) in [
+        (U8, Api::WebGl2, (U8, None)),
+        (U16, Api::WebGl2, (U16, None)),
+        (U32, Api::WebGl2, (U32, None)),
+        (U8, Api::Metal, (U16, Some(Repack::Format))),
+    ] {
+        let pointer = format!("/accessors/{accessor}/componentType");
+        let asset = model.clone().with(&pointer, declared.code().into()).asset();
+        let plan = asset.upload_plan(api).unwrap();
+        let indices = plan.primitives()[0].draw.indices.unwrap();
+        assert_eq!((indices.component, indices.repack), expected);
+        assert_eq!(plan.repacked_index_bytes() > 0, indices.repack.is_some());
+        rules::verify(&asset, api.into(), &[]);
+    }
+}
+
+#[test]
+fn unusable_attributes_can_be_left_out_and_are_then_listed() {
+    let mut model = Model::triangle();
+    let (short, flat) = (
+        model.vectors(&TRIANGLE[..2]),
+        model.vectors(&[[0_f32; 2]; 3]),
+    );
+    model.primitive()["attributes"] =
+        json!({"COLOR_0": short, "NORMAL": flat, "POSITION": 0, "TEXCOORD_0": flat});
+    let (asset, options) = (model.asset(), PlanOptions::new(Api::Gl).skip_unusable(true));
+    let at = |name| format!("/meshes/0/primitives/0/attributes/{name}");
+    refused(asset.upload_plan(Api::Gl), &at("COLOR_0"), "2");
+
+    let plan = asset.upload_plan(options.clone()).unwrap();
+    let names = plan.primitives()[0]
+        .attributes
+        .iter()
+        .map(|attribute| attribute.name);
+    assert!(names.eq(["POSITION", "TEXCOORD_0"]));
+    assert!(
+        plan.left_out()
+            .iter()
+            .map(|error| error.pointer())
+            .eq(["COLOR_0", "NORMAL"].map(at))
+    );
+
+    let broken = model.with(&at("POSITION"), 99.into());
+    refused(
+        broken.asset().upload_plan(options),
+        &at("POSITION"),
+        "/accessors/99",
+    );
 }

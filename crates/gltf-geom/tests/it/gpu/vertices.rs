@@ -401,3 +401,114 @@ fn long_streams_from_a_file_are_interleaved_by_several_threads() {
             .eq(expected)
     );
 }
+
+#[test]
+fn a_field_with_a_fallback_generates_nothing() {
+    let mut model = Model::triangle();
+    model.primitive()["attributes"]["TEXCOORD_0"] =
+        model.vectors(&TRIANGLE.map(|[x, y, _]| [x, y])).into();
+    let fields = [
+        field("NORMAL", "sint8x3", 0).or([7.0; 4]),
+        field("TANGENT", "sint8x4", 3).or([8.0; 4]),
+    ];
+    let (asset, layout) = (
+        model.asset(),
+        VertexLayout::new().buffer(7, fields).unwrap(),
+    );
+    let vertices = layout.vertices(asset.primitive(0, 0).unwrap()).unwrap();
+    assert_eq!(vertices.origins(), None);
+    assert_eq!(vertices.to_vec(0).unwrap(), [7, 7, 7, 8, 8, 8, 8].repeat(3));
+}
+
+/// Points with these sets of weights. Influence `n` of a vertex has joint `10 + n`.
+fn skinned(sets: &[&[[f32; 4]]]) -> Model {
+    let (mut model, mut attributes) = (Model::new(), json!({}));
+    for (set, weights) in sets.iter().enumerate() {
+        let joints = vec![[10, 11, 12, 13].map(|joint| joint + 4 * set as u8); weights.len()];
+        attributes[format!("JOINTS_{set}")] = model.vectors(&joints).into();
+        attributes[format!("WEIGHTS_{set}")] = model.vectors(weights).into();
+    }
+    model.mesh(json!({"attributes": attributes, "mode": 0}));
+    model
+}
+
+#[test]
+fn weights_total_exactly_one_and_each_is_within_a_step() {
+    let weights = (0..9000_u32).map(|n| {
+        let parts = [n % 7 + 1, n % 11, n % 13, n % 3, n % 17, 0, n % 2, 1];
+        parts.map(|part| part as f32 / parts.iter().sum::<u32>() as f32)
+    });
+    let weights: Vec<[f32; 8]> = weights.collect();
+    let [first, second] =
+        [0, 1].map(|set| Vec::from_iter(weights.iter().map(|all| all.as_chunks().0[set])));
+    for (name, one) in [
+        ("unorm8x4", 255.0),
+        ("snorm8x4", 127.0),
+        ("unorm16x4", 65535.0),
+    ] {
+        let format: VertexFormat = name.parse().unwrap();
+        let fields = [
+            field("WEIGHTS_0", name, 0),
+            field("WEIGHTS_1", name, format.size()),
+        ];
+        let bytes = written(&skinned(&[&first, &second]), 2 * format.size(), fields).unwrap();
+        let steps = bytes.chunks(format.encoding.size());
+        let steps =
+            Vec::from_iter(steps.map(|bytes| (rules::component(format, bytes) * one).round()));
+        assert_eq!(steps.len(), 8 * weights.len());
+        for (steps, weights) in steps.chunks(8).zip(&weights) {
+            assert_eq!(steps.iter().sum::<f64>(), one, "{weights:?}");
+            let mut pairs = steps.iter().zip(weights);
+            assert!(pairs.all(|(step, &weight)| (step - f64::from(weight) * one).abs() < 1.0));
+        }
+    }
+    let write = |weights| {
+        written(
+            &skinned(&[&[weights]]),
+            4,
+            [field("WEIGHTS_0", "unorm8x4", 0)],
+        )
+    };
+    assert_eq!(write([0.5, 0.5, 0.0, 0.0]).unwrap(), [128, 127, 0, 0]);
+    assert_eq!(write([0.0; 4]).unwrap(), [0; 4]);
+    refused(
+        write([f32::NAN; 4]),
+        "/meshes/0/primitives/0/attributes/WEIGHTS_0",
+        "element 0 holds NaN",
+    );
+}
+
+#[test]
+fn a_layout_with_fewer_influences_gets_the_largest_rescaled_with_their_joints() {
+    let model = skinned(&[
+        &[[0.05, 0.16, 0.05, 0.08], [0.2, 0.8, 0.0, 0.0]],
+        &[[0.24, 0.05, 0.32, 0.05], [0.0; 4]],
+    ]);
+    let fields = |format| {
+        [
+            field("JOINTS_0", "uint8x4", 0),
+            field("WEIGHTS_0", format, 4),
+        ]
+    };
+    // 0.4, 0.3, 0.2 and 0.1 of 65535 are 26214, 19660.5, 13107 and 6553.5.
+    let shorts: Vec<u16> =
+        bytemuck::pod_collect_to_vec(&written(&model, 12, fields("unorm16x4")).unwrap());
+    assert_eq!(
+        bytemuck::cast_slice::<u16, u8>(&shorts[..2]),
+        [16, 14, 11, 13]
+    );
+    assert!(matches!(
+        shorts[2..6],
+        [26214, 19661, 13107, 6553] | [26214, 19660, 13107, 6554]
+    ));
+    // The second vertex loses nothing, and stays as it is.
+    assert_eq!(
+        written(&model, 8, fields("unorm8x4")).unwrap()[8..],
+        [10, 11, 12, 13, 51, 204, 0, 0]
+    );
+
+    let two = written(&model, 12, fields("float32x2")).unwrap();
+    assert_eq!(two[..4], [16, 14, 0, 0]);
+    let [a, b]: [f32; 2] = bytemuck::pod_read_unaligned(&two[4..12]);
+    assert!((a - 4.0 / 7.0).abs() < 1e-6 && (b - 3.0 / 7.0).abs() < 1e-6);
+}
