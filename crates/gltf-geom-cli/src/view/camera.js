@@ -2,15 +2,27 @@
 
 const FOCAL_LENGTH = 3;
 
+// Yaw and pitch, by the button that chooses them.
+const DIRECTIONS = { reset: [0.6, 0.55], front: [0, 0], side: [Math.PI / 2, 0], top: [0, Math.PI / 2] };
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8, _: 0.8 };
+
+// The scene is scaled to a radius of about 1.
+const [NEAREST, FARTHEST] = [1e-5, 100];
+
 class Camera {
-  constructor(radius) {
-    this.radius = radius;
-    this.reset();
+  constructor() {
+    this.lookFrom("reset");
   }
 
-  // Shows the whole scene, from this direction.
-  reset(yaw = 0.6, pitch = 0.55) {
-    Object.assign(this, { yaw, pitch, target: [0, 0, 0], distance: 1.04 * this.radius * Math.hypot(1, FOCAL_LENGTH) });
+  lookFrom(side) {
+    [this.yaw, this.pitch] = DIRECTIONS[side];
+  }
+
+  // Moves so that this sphere just fits.
+  fit({ centre, radius }) {
+    this.target = centre;
+    this.distance = Math.max(1.04 * radius * Math.hypot(1, FOCAL_LENGTH), NEAREST);
   }
 
   // Right, up and backwards.
@@ -45,7 +57,7 @@ class Camera {
   }
 
   zoom(factor) {
-    this.distance = clamp(this.distance / factor, this.radius / 1e4, this.radius * 100);
+    this.distance = clamp(this.distance / factor, NEAREST, FARTHEST);
   }
 }
 
@@ -53,7 +65,7 @@ function clamp(value, lowest, highest) {
   return Math.min(Math.max(value, lowest), highest);
 }
 
-function steer(camera, canvas, redraw) {
+function followPointer(camera, canvas, redraw) {
   const pointers = new Map();
   const gap = (a, b) => Math.hypot(a.x - b.x, a.y - b.y) || 1;
   canvas.oncontextmenu = () => false;
@@ -80,10 +92,18 @@ function steer(camera, canvas, redraw) {
     camera.zoom(2 ** (-pixels / 500));
     redraw();
   };
-  canvas.onkeydown = (event) => {
-    const turn = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-    if (turn) camera.orbit(...turn.map((steps) => steps / 24));
-    camera.zoom({ "+": 1.25, "=": 1.25, "-": 0.8 }[event.key] ?? 1);
+}
+
+// Keys work wherever the focus is, except in the filter. The browser keeps its own shortcuts.
+function followKeys(camera, redraw, actions) {
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.type === "search") return;
+    const [arrow, zoom, action] = [ARROWS[event.key], ZOOMS[event.key], actions[event.key.toLowerCase()]];
+    if (arrow) camera[event.shiftKey ? "pan" : "orbit"](...arrow.map((steps) => steps / 24));
+    else if (zoom) camera.zoom(zoom);
+    else if (action) action();
+    else return;
+    event.preventDefault();
     redraw();
-  };
+  });
 }

@@ -28,11 +28,13 @@ class Deformer {
   // The inputs that draw a primitive with these morph weights and these sets of joints.
   inputs(primitive, weights, sets, firstJoint) {
     let shape = surfaceInputs(primitive.attributes, this.vertices, [ORIGIN, ORIGIN, WHITE]);
-    for (const [target, weight] of weights.filter(([target]) => target < primitive.targets.length)) {
+    for (const [target, weight] of weights) {
+      if (target >= primitive.targets.length) break;
       const offsets = surfaceInputs(primitive.targets[target], this.vertices, [ZERO, ZERO, ZERO]);
       // Offsets mean nothing for an attribute that the primitive lacks.
       if (!primitive.attributes.NORMAL) offsets[1] = ZERO;
       if (!primitive.attributes.COLOR_0) offsets[2] = ZERO;
+      if (offsets.every((input) => input === ZERO)) continue;
       shape = this.add(primitive.vertices, shape, [...offsets, ZERO, ZERO], weight, -1, 0);
     }
     if (sets.length === 0) return shape;

@@ -1,39 +1,71 @@
 // Puts the page together.
 
 function report(problem) {
-  Object.assign(document.querySelector("#problem"), { textContent: problem, hidden: false });
+  Object.assign(find("#problem"), { textContent: problem, hidden: false });
+}
+
+function describe({ title, facts, pose, warnings }) {
+  document.title = find("h1").textContent = find("h1").title = title;
+  find("#facts").textContent = facts;
+  Object.assign(find("#pose"), { textContent: pose, title: pose, hidden: !pose });
+  find("#warnings").hidden = warnings.length === 0;
+  find("#warnings summary").textContent = counted(warnings.length, "warning");
+  find("#warnings").append(...warnings.map((warning) => element("p", warning)));
 }
 
 function start() {
   const model = JSON.parse(embedded("model")[0]);
-  const canvas = document.querySelector("canvas");
-  document.title = document.querySelector("h1").textContent = model.title;
+  const [canvas, camera] = [find("canvas"), new Camera()];
+  describe(model);
 
-  let scene, camera, frame;
+  let scene, frame;
+  let showsNormals = false;
+  const draw = () => scene?.draw(camera, showsNormals);
   const redraw = () => {
     frame ??= requestAnimationFrame(() => {
       frame = undefined;
-      scene?.draw(camera, document.querySelector("#normals").checked);
+      draw();
     });
   };
-  listPrimitives(model.entries, redraw);
+  const refit = () => scene && camera.fit(scene.sphere());
+  new PartList(model, redraw, refit);
+  if (model.emptiness) return report(model.emptiness);
 
   const gl = canvas.getContext("webgl2");
   if (!gl) return report("This browser has no WebGL 2, so the model cannot be drawn.");
   canvas.addEventListener("webglcontextlost", () => report("The graphics driver stopped. Reload the page."));
   scene = new Scene(gl, model);
-  camera = new Camera(scene.radius);
   if (gl.getError()) report("The graphics driver did not take all of this model.");
-  if (scene.draws.length === 0) report("The scene draws nothing.");
+  refit();
 
-  steer(camera, canvas, redraw);
-  document.querySelector("#front").onclick = () => camera.reset(0, 0);
-  document.querySelector("#reset").onclick = () => camera.reset();
-  document.querySelector(".controls").onclick = redraw;
+  const shade = (byNormal) => {
+    showsNormals = byNormal;
+    find("#light").ariaPressed = !byNormal;
+    find("#normals").ariaPressed = byNormal;
+  };
+  const lookFrom = (side) => () => {
+    camera.lookFrom(side);
+    refit();
+  };
+  for (const side of Object.keys(DIRECTIONS)) find(`#${side}`).onclick = lookFrom(side);
+  find("#light").onclick = () => shade(false);
+  find("#normals").onclick = () => shade(true);
+  find(".toolbar").onclick = redraw;
+
+  followPointer(camera, canvas, redraw);
+  followKeys(camera, redraw, {
+    n: () => shade(!showsNormals),
+    f: lookFrom("front"),
+    s: lookFrom("side"),
+    t: lookFrom("top"),
+    r: lookFrom("reset"),
+  });
+
+  // Resizing clears the canvas, so it is drawn at once; a frame later it would flicker.
   new ResizeObserver(() => {
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
-    redraw();
+    draw();
   }).observe(canvas);
 }
 

@@ -1,6 +1,8 @@
 //! `gltf-geom view`. The files beside this one are the page.
 
+mod caption;
 mod model;
+mod parts;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -25,7 +27,7 @@ const SCRIPTS: [&str; 6] = [
     include_str!("deform.js"),
     include_str!("scene.js"),
     include_str!("camera.js"),
-    include_str!("list.js"),
+    include_str!("parts.js"),
     include_str!("main.js"),
 ];
 
@@ -57,13 +59,13 @@ impl View {
         output::require_not_input(&self.output, file, &asset)?;
 
         let title = file.file_name().unwrap_or_default().to_string_lossy();
-        let model = Model::new(&asset, &self.posing.pose(), &title).in_file(file)?;
+        let model = Model::new(&asset, &self.posing, &title).in_file(file)?;
         let geometry = model.plan.to_vec().in_file(file)?;
         output::save(&self.output, file, geometry.len() as u64 / 3 * 4, |out| {
             write_page(&model, &geometry, out).map_err(|error| output::failed(&self.output, error))
         })?;
-        if model.is_empty {
-            say("warning: the scene draws nothing, so the page is empty");
+        for warning in model.warnings.iter().chain(&model.emptiness) {
+            say(format_args!("warning: {warning}"));
         }
         Ok(())
     }

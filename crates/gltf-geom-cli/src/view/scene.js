@@ -1,6 +1,7 @@
 // Uploads the plan's buffer as it is, and draws the scene from it.
 
 const MATRICES_PER_ROW = 512;
+const LEAST_LINE_BRIGHTNESS = 0.4;
 
 class Scene {
   constructor(gl, model) {
@@ -13,21 +14,35 @@ class Scene {
     // A power of two scales without rounding.
     const radius = Math.hypot(...model.sides) / 2 || 1;
     const scale = 2 ** -Math.round(Math.log2(radius));
-    this.radius = scale * radius;
+    this.whole = { centre: [0, 0, 0], radius: scale * radius };
+    Object.assign(this, { scale, parts: model.parts });
     uploadMatrices(gl, model, scale);
 
     const ofMesh = new Map(plan.primitives.map(({ mesh }) => [mesh, []]));
     plan.primitives.forEach((primitive, n) => {
-      if (primitive.attributes.POSITION && primitive.count > 0) ofMesh.get(primitive.mesh).push([primitive, model.entries[n]]);
+      if (primitive.attributes.POSITION && primitive.count > 0) ofMesh.get(primitive.mesh).push([primitive, model.parts[n]]);
     });
     const deformer = new Deformer(gl, vertices);
     this.draws = model.batches.flatMap(({ mesh, weights, skin, placements }) =>
-      (ofMesh.get(mesh) ?? []).map(([primitive, entry]) => {
+      (ofMesh.get(mesh) ?? []).map(([primitive, part]) => {
         const sets = skin ? jointSets(primitive, vertices) : [];
-        const inputs = deformer.inputs(primitive, weights, sets, skin && model.skins[skin[0]].start);
-        return { primitive, entry, inputs, placements: sets.length > 0 ? skin[1] : placements };
+        const inputs = deformer.inputs(primitive, model.weights[weights], sets, skin && model.skins[skin[0]].start);
+        return { primitive, part, inputs, placements: sets.length > 0 ? skin[1] : placements };
       }),
     );
+  }
+
+  // A sphere around the parts that are shown, or around all if none is.
+  sphere() {
+    const boxes = this.parts.filter((part) => !part.isHidden && part.bounds).map((part) => part.bounds);
+    if (boxes.length === 0) return this.whole;
+    const [min, max] = [Math.min, Math.max].map((extreme, corner) =>
+      [0, 1, 2].map((axis) => this.scale * boxes.map((box) => box[corner][axis]).reduce((a, b) => extreme(a, b))),
+    );
+    return {
+      centre: min.map((low, axis) => (low + max[axis]) / 2),
+      radius: Math.hypot(...min.map((low, axis) => max[axis] - low)) / 2 || this.whole.radius,
+    };
   }
 
   draw(camera, showsNormals) {
@@ -45,18 +60,25 @@ class Scene {
     gl.uniform1i(uniforms.showsNormals, showsNormals);
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.indices);
 
-    for (const { primitive, entry, inputs, placements } of this.draws) {
-      if (entry.isHidden) continue;
+    for (const { primitive, part, inputs, placements } of this.draws) {
+      if (part.isHidden) continue;
       const { topology, count, indices } = primitive;
       const instances = placements.end - placements.start;
       feed(gl, inputs);
       gl.uniform1i(uniforms.firstPlacement, placements.start);
-      gl.uniform1i(uniforms.isTriangles, topology.startsWith("TRIANGLE"));
-      gl.uniform3fv(uniforms.baseColor, entry.color, 0, 3);
+      const isTriangles = topology.startsWith("TRIANGLE");
+      gl.uniform1i(uniforms.isTriangles, isTriangles);
+      gl.uniform3fv(uniforms.baseColor, isTriangles ? part.color : brightened(part.color), 0, 3);
       if (indices) gl.drawElementsInstanced(gl[topology], count, gl[indices.format], indices.offset, instances);
       else gl.drawArraysInstanced(gl[topology], 0, count, instances);
     }
   }
+}
+
+// A thin line or a point has no highlight to be seen by, so a dark one gets grey added.
+function brightened([red, green, blue]) {
+  const grey = Math.max(0, LEAST_LINE_BRIGHTNESS - Math.max(red, green, blue));
+  return [red + grey, green + grey, blue + grey];
 }
 
 // The scene is centred while its matrices still have 64 bits, so that one that lies on the

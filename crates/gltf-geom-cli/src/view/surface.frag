@@ -17,6 +17,12 @@ vec3 lit(vec3 normal) {
   return albedo * (0.09 + 0.74 * key * key + 0.16 * fill) + 0.02 * pow(key, 6.0);
 }
 
+// Lifts black clear of the background, keeps darker below lighter, and leaves bright colours alone.
+vec3 aboveBackground(vec3 color) {
+  float darkness = max(1.0 - max(max(color.r, color.g), color.b), 0.0);
+  return color + 0.13 * pow(darkness, 5.0);
+}
+
 vec3 srgb(vec3 linear) {
   return mix(12.92 * linear, 1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, linear));
 }
@@ -28,13 +34,12 @@ void main() {
   bool hasNormal = dot(worldNormal, worldNormal) > 1e-12;
   vec3 normal = hasNormal ? normalize(worldNormal) : isFront ? facing : -facing;
 
-  if (!hasNormal && !isTriangles) {
-    pixel = vec4(showsNormals ? vec3(0.5) : srgb(albedo), 1);
-  } else if (showsNormals) {
-    pixel = vec4(0.5 + 0.5 * normal, 1);
-  } else {
-    // Both sides of a surface are lit.
-    bool isAway = dot(normal, isTriangles ? facing : -fromEye) < 0.0;
-    pixel = vec4(srgb(lit(isAway ? -normal : normal)), 1);
+  if (showsNormals) {
+    pixel = vec4(hasNormal || isTriangles ? 0.5 + 0.5 * normal : vec3(0.5), 1);
+    return;
   }
+  // Both sides of a surface are lit.
+  bool isAway = dot(normal, isTriangles ? facing : -fromEye) < 0.0;
+  vec3 color = hasNormal || isTriangles ? lit(isAway ? -normal : normal) : albedo;
+  pixel = vec4(srgb(isTriangles ? color : aboveBackground(color)), 1);
 }

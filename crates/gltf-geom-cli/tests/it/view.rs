@@ -64,12 +64,17 @@ impl Picture {
 
 /// What the page says, and its canvas after each step. It must neither fail nor use the network.
 fn photograph(model: &Model, steps: &[&str]) -> (Value, Vec<Picture>) {
+    photograph_on(&[], model, steps)
+}
+
+fn photograph_on(device: &[&str], model: &Model, steps: &[&str]) -> (Value, Vec<Picture>) {
     let folder = tempfile::tempdir().unwrap();
     model.write(folder.path(), "a&amp;b.glb");
     run(folder.path(), &["view", "a&amp;b.glb", "-o", "page.html"]).output();
     let node = Command::new("node")
         .current_dir(&folder)
         .args([SCRIPT, "page.html", "step"])
+        .args(device)
         .args(steps)
         .output()
         .unwrap();
@@ -123,6 +128,33 @@ fn white_square() -> Model {
     model
 }
 
+/// A row of squares, each a mesh named `tile N`. The first is red, and the others are white.
+fn tiles(count: usize) -> Model {
+    let mut model = Model::new();
+    let square = model.vectors(&SQUARE);
+    for n in 0..count {
+        let color = if n == 0 { [1, 0, 0] } else { [1, 1, 1] };
+        let primitive = json!({"attributes": {"POSITION": square}});
+        let place = json!({"translation": [n % 25 * 2, n / 25 * 2, 0]});
+        add(&mut model, color, primitive, place);
+        model.json["meshes"][n]["name"] = format!("tile {n}").into();
+    }
+    model
+}
+
+/// The page's length, what it is told of the model, and what the program said.
+fn written(model: &Model, options: &[&str]) -> (usize, Value, String) {
+    let folder = tempfile::tempdir().unwrap();
+    model.write(folder.path(), "model.glb");
+    let arguments = [&["view", "model.glb", "-o", "page.html"], options].concat();
+    let run = run(folder.path(), &arguments);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    let page = fs::read_to_string(folder.path().join("page.html")).unwrap();
+    let json = page.split_once("data-name=\"model\">").unwrap().1;
+    let json = serde_json::from_str(json.split_once("</script>").unwrap().0);
+    (page.len(), json.unwrap(), run.stderr)
+}
+
 fn hostile() -> Model {
     let mut model = white_square().with("/meshes/0/name", HOSTILE.into());
     model.primitive()["attributes"][HOSTILE] = model.normalized(&[[1_i8, 2]; 4]).into();
@@ -170,7 +202,7 @@ fn names_stay_text_and_formats_are_listed() {
     let text = page["text"].as_str().unwrap();
     assert_eq!(page["title"], "a&amp;b.glb");
     assert!(
-        text.contains(&format!("mesh 0 \"{HOSTILE}\", primitive 0")),
+        text.contains(&format!("{HOSTILE}\nmesh 0, primitive 0")),
         "{text}"
     );
     assert!(
@@ -383,4 +415,184 @@ fn an_empty_scene_says_so() {
             .unwrap()
             .contains("The scene draws nothing.")
     );
+}
+
+#[test]
+fn an_empty_scene_points_to_one_that_has_meshes() {
+    let mut model = white_square().with("/scene", json!(0));
+    let camera = model.add("nodes", json!({}));
+    model.add("scenes", json!({"nodes": [camera]}));
+    model.add("scenes", json!({"nodes": [0], "name": "Stage"}));
+    let (_, told, said) = written(&model, &[]);
+    let hint = "There are meshes in scene 1 \"Stage\": try --scene 1";
+    assert!(said.contains(hint), "{said}");
+    assert!(told["emptiness"].as_str().unwrap().ends_with(hint));
+
+    let (_, told, said) = written(&model, &["--scene", "1"]);
+    assert_eq!((&told["pose"], &*said), (&json!("scene 1 \"Stage\""), ""));
+}
+
+#[test]
+fn the_pose_is_named() {
+    let mut model = white_square();
+    let (input, output) = (model.scalars(&[0_f32, 1.0]), model.vectors(&SQUARE[..2]));
+    let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+    let samplers = json!([{"input": input, "output": output}]);
+    model.add(
+        "animations",
+        json!({"name": "Run", "samplers": samplers, "channels": [channel]}),
+    );
+    for (animation, pose) in [
+        ("Run", "animation \"Run\" at 0.4 s"),
+        ("0", "animation 0 \"Run\" at 0.4 s"),
+    ] {
+        let (_, told, _) = written(&model, &["--animation", animation, "--time", "0.4"]);
+        assert_eq!(told["pose"], pose);
+        assert_eq!(told["facts"], "2 triangles, 1 × 1 × 0 m");
+    }
+}
+
+#[test]
+fn what_many_things_share_is_in_the_page_once() {
+    const MANY: usize = 1_500;
+    let mut weights = white_square().with("/meshes/0/weights", json!(vec![1; MANY]));
+    weights.json["nodes"] = json!(vec![json!({"mesh": 0}); MANY]);
+
+    let mut targets = white_square().with("/meshes/0/weights", json!(vec![1; MANY]));
+    targets.primitive()["targets"] = json!(vec![json!({}); MANY]);
+    targets.json["nodes"] = (0..MANY).map(|n| json!({"mesh": 0, "skin": n})).collect();
+    targets.json["skins"] = json!(vec![json!({"joints": [0]}); MANY]);
+
+    let mut names = white_square().with("/meshes/0/name", "\u{1}".repeat(MANY).into());
+    names.json["meshes"][0]["primitives"] = json!(vec![names.primitive().clone(); MANY]);
+
+    for model in [weights, targets, names] {
+        let (length, ..) = written(&model, &[]);
+        assert!(length < 1_000 * MANY, "{length}");
+    }
+}
+
+#[test]
+fn draco_indices_are_listed_as_the_file_declares_them() {
+    let streams = include_str!("../../../gltf-geom/tests/streams/draco.json");
+    let draco = &serde_json::from_str::<Value>(streams).unwrap()["edgebreaker"];
+    let stream = base64_simd::STANDARD.decode_to_vec(draco["stream"].as_str().unwrap());
+    let mut model = Model::new();
+    let view = model.view(&stream.unwrap(), json!({}));
+    model.add("accessors", draco["attributes"][0]["accessor"].clone());
+    model.add(
+        "accessors",
+        json!({"componentType": 5123, "type": "SCALAR", "count": draco["corners"]}),
+    );
+    let extension =
+        json!({"KHR_draco_mesh_compression": {"bufferView": view, "attributes": {"POSITION": 0}}});
+    model.mesh(json!({"attributes": {"POSITION": 0}, "indices": 1, "extensions": extension}));
+
+    let (_, told, _) = written(&model, &[]);
+    assert_eq!(told["parts"][0]["rows"][1][1], "SCALAR u16");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn keys_orbit_and_pan_from_the_start_and_after_any_button() {
+    let (left, pan) = ("press ArrowLeft", "press Shift+ArrowRight");
+    let steps = [
+        "look", left, "#reset", "#light", left, "#front", pan, "press f",
+    ];
+    let (page, pictures) = photograph(&white_square(), &steps);
+    let extents = Vec::from_iter(pictures.iter().map(|one| one.extent([1, 1, 1]).unwrap()));
+    assert_ne!(extents[0], extents[1]);
+    assert!(pictures[4].pixels == pictures[1].pixels);
+
+    // A step is a 24th of the canvas's height, and the square keeps its size.
+    let step = pictures[0].pixels.len() as f64 / pictures[0].width as f64 / 24.0;
+    for (n, moved) in [step, 0.0, step, 0.0].into_iter().enumerate() {
+        assert!(
+            (extents[6][n] - extents[5][n] - moved).abs() <= 1.0,
+            "{extents:?}"
+        );
+    }
+    assert_eq!(extents[7], extents[5]);
+    assert!(page["text"].as_str().unwrap().contains("←↑↓→"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_focus_shows() {
+    let (page, _) = photograph(&white_square(), &["press Tab", "press Tab"]);
+    assert_eq!(page["states"][0]["focus"], json!(["canvas", "solid"]));
+    assert_eq!(page["states"][1]["focus"], json!(["button", "solid"]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn boxes_and_picture_agree_after_going_back() {
+    let (page, pictures) = photograph(&tiles(2), &["li input", "back"]);
+    assert_eq!(pictures[0].extent([1, 0, 0]), None);
+    let is_drawn = pictures[1].extent([1, 0, 0]).is_some();
+    assert_eq!(page["states"][1]["ticked"], json!([is_drawn, true]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn black_lines_and_points_stand_out_from_the_background() {
+    for (mode, by_vertex) in [(0, false), (2, false), (0, true)] {
+        let mut model = white_square();
+        model.primitive()["mode"] = mode.into();
+        if by_vertex {
+            model.primitive()["attributes"]["COLOR_0"] = model.vectors(&[[0_f32; 3]; 4]).into();
+        } else {
+            model.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] =
+                json!([0, 0, 0, 1]);
+        }
+        let (_, pictures) = photograph(&model, &["#front"]);
+        let brightest = pictures[0].pixels.iter().map(|pixel| pixel[1]).max();
+        assert!(brightest >= Some(BACKGROUND[1] + 50), "{brightest:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn among_many_parts_the_controls_stay_in_sight_and_one_can_be_shown_alone() {
+    let steps = [
+        "look",
+        "last",
+        "li .only",
+        "#none",
+        "#all",
+        "type tile 49",
+        "#all",
+        "li summary",
+    ];
+    let (page, pictures) = photograph(&tiles(500), &steps);
+    let in_sight = page["states"][1]["inSight"].as_array().unwrap();
+    for control in ["normals", "reset", "filter", "all", "none"] {
+        assert!(in_sight.contains(&control.into()), "{control}");
+    }
+
+    let [left, _, right, _] = pictures[2].extent([1, 0, 0]).unwrap();
+    assert!(right - left > 250.0 && pictures[2].extent([1, 1, 1]).is_none());
+    assert!(pictures[3].pixels.iter().all(|&pixel| pixel == BACKGROUND));
+    assert!(pictures[4].pixels == pictures[0].pixels);
+
+    let text = page["text"].as_str().unwrap();
+    assert!(text.contains("11 of 500 parts shown, 11 matches"), "{text}");
+    assert!(text.contains("Attribute\tIn the file\tIn WebGL"), "{text}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn phones_and_tablets_get_room_for_the_model_and_targets_for_a_finger() {
+    for (width, height) in [(360, 740), (740, 360), (768, 1024), (1024, 768)] {
+        let screen = format!("--screen={width}x{height}");
+        let (page, _) = photograph_on(&[&screen, "--touch"], &tiles(9), &["look"]);
+        let state = &page["states"][0];
+        let side = |n: usize| state["canvas"][n].as_f64().unwrap();
+        assert!(
+            side(0) * side(1) >= 0.55 * f64::from(width * height),
+            "{state}"
+        );
+        assert!(state["smallestTarget"].as_f64() >= Some(44.0), "{state}");
+        assert_eq!(state["overflows"], false);
+    }
 }
