@@ -6,10 +6,12 @@ use std::{fmt, io};
 
 use crate::accessor::Accessor;
 use crate::bytes::ByteSource;
+#[cfg(feature = "check")]
 use crate::check::{self, Report};
 use crate::decode::{self, Geometry, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
+#[cfg(feature = "gpu")]
 use crate::gpu::{PlanOptions, UploadPlan};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
@@ -116,11 +118,13 @@ impl<'a> Asset<'a> {
 
     /// How to upload every primitive to a graphics API, with the file's own bytes where it can
     /// fetch them. Pass a [`gpu::Api`](crate::gpu::Api), or [`PlanOptions`].
+    #[cfg(feature = "gpu")]
     pub fn upload_plan(&self, options: impl Into<PlanOptions>) -> Result<UploadPlan<'_>> {
         self.upload_plan_of(options, self.primitives())
     }
 
     /// Like [`Self::upload_plan`], for some of this asset's primitives.
+    #[cfg(feature = "gpu")]
     pub fn upload_plan_of<'s>(
         &'s self,
         options: impl Into<PlanOptions>,
@@ -300,6 +304,7 @@ impl Options {
     /// let report = gltf_geom::Options::new().check("samples/torus.glb");
     /// assert!(report.is_valid(), "{report}");
     /// ```
+    #[cfg(feature = "check")]
     pub fn check(&self, path: impl AsRef<Path>) -> Report {
         check::file(path.as_ref(), &self.0)
     }
@@ -311,6 +316,7 @@ impl Options {
     /// let report = gltf_geom::Options::new().check_bytes(br#"{"asset": {"version": "2.0"}, "scene": 0}"#);
     /// assert_eq!(report.issues.messages[0].pointer, "/scene");
     /// ```
+    #[cfg(feature = "check")]
     pub fn check_bytes(&self, bytes: impl ByteSource) -> Report {
         check::bytes(Box::new(bytes), &self.0)
     }

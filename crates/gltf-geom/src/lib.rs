@@ -24,6 +24,11 @@
 
 #![warn(missing_docs, missing_debug_implementations)]
 #![deny(unsafe_code)]
+// Some of the lower layers serves only the optional modules. A full build finds what is unused.
+#![cfg_attr(
+    not(all(feature = "check", feature = "gpu", feature = "batch")),
+    allow(dead_code, unused_imports)
+)]
 
 #[cfg(target_endian = "big")]
 compile_error!(
@@ -35,6 +40,7 @@ mod asset;
 #[cfg(feature = "batch")]
 pub mod batch;
 mod bytes;
+#[cfg(feature = "check")]
 pub mod check;
 mod codec;
 mod container;
@@ -45,6 +51,7 @@ mod error;
 mod explain;
 #[cfg(feature = "export")]
 pub mod export;
+#[cfg(feature = "gpu")]
 pub mod gpu;
 mod kernel;
 mod memory;

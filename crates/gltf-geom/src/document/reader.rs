@@ -9,12 +9,10 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, JiterErrorType, LinePosition, Peek};
 
-use super::{Allowance, Json};
+use super::Json;
+use super::allowance::{Account, Allowance};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
-
-/// The memory that a reader takes before it tells the allowance, which threads share.
-const CHARGE_STEP: usize = 64 << 10;
 
 /// A position in the document's text.
 pub(crate) struct Reader<'j> {
@@ -25,10 +23,7 @@ pub(crate) struct Reader<'j> {
     pub(super) parent: Option<(&'static str, usize)>,
     /// The length of the next array of items, if a scan has counted it.
     pub(super) known_length: Option<usize>,
-    allowance: Option<&'j Allowance>,
-    /// The memory that has been put to the allowance, and what has been taken since.
-    charged: u64,
-    uncharged: usize,
+    account: Account<'j>,
 }
 
 impl<'j> Reader<'j> {
@@ -39,9 +34,7 @@ impl<'j> Reader<'j> {
             jiter: lenient(&text[start..]),
             parent: None,
             known_length: None,
-            allowance: None,
-            charged: 0,
-            uncharged: 0,
+            account: Account::default(),
         }
     }
 
@@ -51,34 +44,24 @@ impl<'j> Reader<'j> {
         allowance: &'j Allowance,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        self.allowance = Some(allowance);
-        read(&mut self)
-            .and_then(|value| self.settle().map(|()| value))
-            .inspect_err(|_| allowance.refund(self.charged))
+        self.account = allowance.account();
+        let value = read(&mut self)?;
+        self.account.keep().map(|()| value)
     }
 
     /// Notes memory that is about to be taken.
     #[inline]
     pub(super) fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.uncharged += bytes;
-        match self.uncharged < CHARGE_STEP {
-            true => Ok(()),
-            false => self.settle(),
-        }
-    }
-
-    fn settle(&mut self) -> Result<()> {
-        let bytes = std::mem::take(&mut self.uncharged) as u64;
-        self.charged += bytes;
-        self.allowance
-            .map_or(Ok(()), |allowance| allowance.spend(bytes))
+        self.account.charge(bytes)
     }
 
     /// The length of the next array, if it is known and the allowance has room for its items.
     #[inline]
     pub(super) fn take_known_length(&mut self, item_size: usize) -> Option<usize> {
         let length = self.known_length.take()?;
-        (length.saturating_mul(item_size) as u64 <= self.allowance?.left()).then_some(length)
+        self.account
+            .has_room(length.saturating_mul(item_size))
+            .then_some(length)
     }
 
     /// Goes on from another position.

@@ -137,12 +137,12 @@ impl Document {
         let mut parts: Vec<_> = members.iter().map(|_| Self::default()).collect();
         let mut tasks: Vec<_> = members.iter().zip(&mut parts).collect();
         tasks.sort_by_key(|(member, _)| Reverse(member.value.len()));
-        let before = allowance.left();
+        let before = allowance.spent();
         let read = threads.for_each(work, tasks.into_iter(), |(), (member, part)| {
             part.read_span(text, member, allowance)
         });
         if read.is_err() {
-            allowance.refund(before - allowance.left());
+            allowance.roll_back(before);
             return None;
         }
 

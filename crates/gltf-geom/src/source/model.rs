@@ -64,6 +64,10 @@ impl<'a> Model<'a> {
                 let head = Head::of(&*bytes)?;
                 let (container, chunks) = take_apart(&head, &head.bytes)?;
                 let copy = read(&head, chunks.json.clone())?;
+                // Nothing more will be read, so a file can be closed.
+                if chunks.bin.is_none() {
+                    bytes = Box::new([0_u8; 0]);
+                }
                 (container, chunks, Some(copy))
             }
         };

@@ -22,8 +22,10 @@ fn the_specimens_themselves_are_readable() {
 #[test]
 fn a_file_that_is_cut_at_any_length_is_refused() {
     for (n, model) in specimens().iter().enumerate() {
-        for file in [model.glb(), embedded(model).json.to_string().into_bytes()] {
-            for length in 0..file.len() {
+        let text = embedded(model).json.to_string().into_bytes();
+        // A GLB's last three bytes may be padding, so only reading them is refused.
+        for (file, padding) in [(model.glb(), 3), (text, 0)] {
+            for length in 0..file.len() - padding {
                 assert!(!survives(
                     &file[..length],
                     format_args!("cutting specimen {n} to {length}")
@@ -37,7 +39,7 @@ fn a_file_that_is_cut_at_any_length_is_refused() {
 fn a_buffer_that_is_cut_inside_a_sound_container_is_refused() {
     for (n, model) in specimens().into_iter().enumerate() {
         let text = model.json.to_string();
-        for length in 0..model.bin.len() {
+        for length in 0..model.bin.len().saturating_sub(3) {
             let glb = glb_of(&[(b"JSON", text.as_bytes()), (b"BIN\0", &model.bin[..length])]);
             assert!(!survives(
                 &glb,
