@@ -120,3 +120,19 @@ def test_check_reports_a_file_that_cannot_be_read(tmp_path):
     path = triangle().save(tmp_path / "models/a.gltf", uri="../a.bin")
     assert not gltf_geom.check(path)
     assert gltf_geom.check(path, root=tmp_path)
+
+
+def test_check_takes_buffers():
+    model = triangle()
+    text = model.text(uri="a.bin")
+    assert gltf_geom.check(text, buffers={"a.bin": model.data})
+    assert not gltf_geom.check(text, buffers={})
+    moved = gltf_geom.check(text, buffers=lambda _: bytes(len(model.data)))
+    assert {error.code for error in moved.errors} == {"ACCESSOR_MAX_MISMATCH"}
+
+
+def test_the_caller_can_vouch_for_an_extension():
+    content = needing("EXT_new").glb()
+    with pytest.raises(gltf_geom.UnsupportedError, match="`allow_extensions`"):
+        gltf_geom.load(content, allow_extensions=["EXT_other"])
+    assert len(gltf_geom.load(content, allow_extensions="EXT_new").triangles) == 1

@@ -3,8 +3,10 @@
 import io
 import mmap
 import os
+import posixpath
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -204,3 +206,31 @@ def test_axis_and_fitting():
 def test_a_bad_option_is_named(options):
     with pytest.raises(gltf_geom.UsageError, match=f"`{next(iter(options))}`"):
         gltf_geom.load(sliding().glb(), **options)
+
+
+@pytest.mark.parametrize("uri", ["a b.bin", "data/../a.bin", "../a.bin"])
+def test_a_member_of_an_archive_finds_its_buffers(uri, tmp_path):
+    model, path = triangle(), tmp_path / "models.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("deep/model.gltf", model.text(uri=uri))
+        archive.writestr("deep/bare.gltf", model.text(uri="absent.bin"))
+        archive.writestr(posixpath.normpath(f"deep/{uri}"), model.data)
+    mesh = gltf_geom.load(zipfile.Path(path, "deep/model.gltf"))
+    assert_array_equal(mesh.positions, CORNERS)
+    with pytest.raises(gltf_geom.UsageError, match="which is an input"):
+        mesh.export(path, "glb")
+    with pytest.raises(gltf_geom.MissingFileError, match="absent.bin"):
+        gltf_geom.load(zipfile.Path(path, "deep/bare.gltf"))
+
+
+def test_another_librarys_path_is_named_in_full():
+    with pytest.raises(TypeError, match=r"not cloud\.Path$"):
+        gltf_geom.load(type("Path", (), {"__module__": "cloud"})())
+
+
+def test_a_wrong_keyword_names_the_call_that_was_made():
+    asset = gltf_geom.open(sliding().glb())
+    with pytest.raises(TypeError, match=r"^Asset.flatten\(\) .* mean 'recenter'"):
+        asset.flatten(recentre=True)
+    with pytest.raises(TypeError, match=r"^Asset.frames\(\) .* argument 'time'"):
+        asset.frames(0, [0], time=1)

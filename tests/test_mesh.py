@@ -2,6 +2,7 @@
 
 import copy
 import io
+import os
 import pickle
 
 import numpy as np
@@ -206,9 +207,49 @@ def test_to_trimesh():
     assert other.volume == pytest.approx(2 * np.pi**2 * 0.4**2, rel=0.05)
     assert_array_equal(other.vertices, mesh.positions)
     assert_allclose(other.vertex_normals, mesh.normals, atol=1e-6)
-    assert_allclose(other.visual.vertex_colors, 255 * mesh.colors, atol=0.51)
 
     uv = gltf_geom.load(TORUS, keep="uvs").to_trimesh().visual.uv
     assert_allclose(
         uv, np.column_stack([mesh.uvs[:, 0], 1 - mesh.uvs[:, 1]]), atol=1e-7
     )
+
+
+def test_trimesh_gets_srgb_colours_with_linear_alpha():
+    mesh = gltf_geom.load(triangle().glb())
+    mesh.colors = [[0.2, 0.2, 0.2, 0.2], [0, 0.001, 1, 1], [0.5, 0.5, 0.5, 1]]
+    expected = [[124, 124, 124, 51], [0, 3, 255, 255], [188, 188, 188, 255]]
+    assert_array_equal(mesh.to_trimesh().visual.vertex_colors, expected)
+
+
+def test_trimesh_gets_no_made_up_texture():
+    other = gltf_geom.load(TORUS, keep="uvs").to_trimesh()
+    assert trimesh.sample.sample_surface(other, 5, sample_color=True)[2] is None
+    written = gltf_geom.open(other.export(file_type="glb"))
+    assert "images" not in written.json() and written.primitive(0).uvs() is not None
+
+
+def test_ranges_share_each_name():
+    model = triangle()
+    model.json["meshes"][0]["name"] = "hull"
+    model.add("nodes", mesh=0)
+    first, second = gltf_geom.load(model.glb()).ranges.name
+    assert first == "hull" and first is second
+
+
+def test_an_export_keeps_ranges_that_an_edit_left_right():
+    mesh, file = mixed(), io.BytesIO()
+    mesh.positions, mesh.triangles = mesh.positions * 2, mesh.triangles[:, ::-1]
+    mesh.export(file, "npz")
+    assert np.load(io.BytesIO(file.getvalue()))["range_node"].tolist() == [0, 1, 1]
+
+
+def test_export_never_replaces_the_file_behind_a_file_object(tmp_path):
+    path = triangle().save(tmp_path / "a.glb")
+    for name in (path, os.open(path, os.O_RDONLY)):
+        with open(name, "rb") as file:
+            mesh = pickle.loads(pickle.dumps(gltf_geom.load(file)))
+        with pytest.raises(gltf_geom.UsageError, match="which is an input"):
+            mesh.export(path)
+    assert path.read_bytes() == triangle().glb()
+    for _ in range(2):
+        mesh.export(tmp_path / "b.glb")

@@ -142,6 +142,14 @@ def test_samples_with_the_options_of_load(folder):
     )
 
 
+def test_vrm_files_are_models(tmp_path):
+    triangle().save(tmp_path / "avatar.vrm")
+    [row] = read_gltf(f"file://{tmp_path}").take_all()
+    assert_array_equal(row["positions"], CORNERS)
+
+
 def test_a_bad_option_is_raised_at_once(folder):
+    with pytest.raises(TypeError, match=r"^read_gltf\(\) .* mean 'fit'"):
+        read_gltf(folder, fitt=True)
     with pytest.raises(gltf_geom.UsageError, match="`keep`"):
         read_gltf(folder, keep="colours")

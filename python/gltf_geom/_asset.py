@@ -16,13 +16,14 @@ from ._mesh import Mesh
 from ._options import (
     ATTRIBUTES,
     Attributes,
+    Flattening,
     FlattenOptions,
-    Recipe,
     SceneOptions,
     Weights,
+    require_known,
 )
 from ._primitive import Primitive
-from ._source import Buffers, Path, Source
+from ._source import Buffers, FileIdentity, Path, Source
 
 
 def load(
@@ -40,6 +41,7 @@ def load(
     z_up: bool = False,
     buffers: Buffers | None = None,
     root: Path | None = None,
+    allow_extensions: Iterable[str] = (),
     max_bytes: int | None = None,
     threads: int = 0,
 ) -> Mesh:
@@ -49,7 +51,7 @@ def load(
     and meshopt data is decoded.
 
     Args:
-        source: A path, the bytes of a .glb or .gltf, or a binary file.
+        source: A path, a `zipfile.Path`, the bytes of a model, or a binary file.
         scene: The scene's number. The default is the file's own choice.
         animation: An animation's number or name. The default is the rest pose.
         time: The time in that animation, in seconds. It does not loop.
@@ -65,6 +67,8 @@ def load(
         buffers: The external buffers by their relative paths, in place of the disk: a
             mapping, or a function. The paths come from the model, so distrust them.
         root: A further folder that buffers may be in, besides the model's own.
+        allow_extensions: Required extensions that are unknown here, and that you vouch
+            leave the geometry alone.
         max_bytes: The most that one call may produce. The default is 2 GiB plus 64
             times the input.
         threads: The most threads to use. 0 is one for each core.
@@ -73,7 +77,12 @@ def load(
         Error: A subclass of it for any fault in the file, with a JSON `pointer`.
     """
     with open(
-        source, buffers=buffers, root=root, max_bytes=max_bytes, threads=threads
+        source,
+        buffers=buffers,
+        root=root,
+        allow_extensions=allow_extensions,
+        max_bytes=max_bytes,
+        threads=threads,
     ) as asset:
         return asset.flatten(
             scene=scene,
@@ -94,6 +103,7 @@ def open(
     *,
     buffers: Buffers | None = None,
     root: Path | None = None,
+    allow_extensions: Iterable[str] = (),
     max_bytes: int | None = None,
     threads: int = 0,
 ) -> "Asset":
@@ -102,9 +112,12 @@ def open(
     The arguments are those of `load`. The file is not mapped: if it changes later,
     reads give either the original values or an error.
     """
-    model, limits = _source.model(source), _source.limits(threads, max_bytes, root)
+    model = _source.model(source)
+    reading = _source.reading(
+        source, buffers, root, allow_extensions, max_bytes, threads
+    )
     label = repr(model) if isinstance(model, str) else f"of {len(model):,} bytes"
-    return Asset(_native.Asset(model, limits, _source.fetcher(buffers)), label)
+    return Asset(_native.Asset(model, reading), label, _source.identity(source))
 
 
 class Animation(NamedTuple):
@@ -120,8 +133,11 @@ class Asset:
     Its files close with `close`, at the end of a `with` block, or when it is freed.
     """
 
-    def __init__(self, native: _native.Asset, label: str) -> None:
-        self._native, self._label = native, label
+    def __init__(
+        self, native: _native.Asset, label: str, input: FileIdentity | None
+    ) -> None:
+        self._native, self._label, self._input = native, label, input
+        self._mesh_names: dict[int, str | None] = {}
 
     def __repr__(self) -> str:
         return f"<gltf_geom.Asset {self._label}>"
@@ -139,12 +155,11 @@ class Asset:
     @cached_property
     def primitives(self) -> Sequence[Primitive]:
         """Every primitive of every mesh, in the file's order."""
-        places = self._native.primitives()
-        return tuple(Primitive(self._native, place) for place in places)
+        return tuple(map(self._primitive, self._native.primitives()))
 
     def primitive(self, mesh: int, index: int = 0) -> Primitive:
         """One primitive of one mesh."""
-        return Primitive(self._native, (natural("mesh", mesh), natural("index", index)))
+        return self._primitive((natural("mesh", mesh), natural("index", index)))
 
     @property
     def accessors(self) -> Sequence[Accessor]:
@@ -158,8 +173,9 @@ class Asset:
 
     def flatten(self, **options: Unpack[FlattenOptions]) -> Mesh:
         """The scene as one mesh in world space. The options are those of `load`."""
-        recipe = Recipe(**options)
-        return Mesh(**_native.flatten(self._native, recipe.pose, recipe.flatten))
+        require_known("Asset.flatten", options, FlattenOptions.__optional_keys__)
+        how = Flattening(**options)
+        return self._mesh(_native.flatten(self._native, how.pose, how.flatten))
 
     def frames(
         self,
@@ -171,9 +187,10 @@ class Asset:
 
         The options are those of `load`. `recenter` and `fit` go by the first frame.
         """
-        recipe = Recipe(animation=animation, **options)
-        poser = _native.Poser(self._native, recipe.flatten)
-        return (Mesh(**poser.pose(recipe.at(time))) for time in times)
+        require_known("Asset.frames", options, SceneOptions.__optional_keys__)
+        how = Flattening(animation=animation, **options)
+        poser = _native.Poser(self._native, how.flatten)
+        return (self._mesh(poser.pose(how.at(time))) for time in times)
 
     def decode(
         self, *, mesh: int | None = None, attributes: Iterable[str] | None = None
@@ -240,3 +257,13 @@ class Asset:
     def view_bytes(self, index: int) -> Bytes:
         """The bytes of any buffer view, such as an image's, decompressed if need be."""
         return self._native.view_bytes(natural("index", index))
+
+    def _mesh(self, fields: dict[str, Any]) -> Mesh:
+        return Mesh(**fields, _input=self._input)
+
+    def _primitive(self, place: tuple[int, int]) -> Primitive:
+        # A mesh's primitives share one string, since there may be many and it may be long.
+        mesh, _ = place
+        if mesh not in self._mesh_names:
+            self._mesh_names[mesh] = _native.mesh_name(self._native, place)
+        return Primitive(self._native, place, self._mesh_names[mesh])

@@ -1,10 +1,11 @@
 """Everything that is wrong with a file's geometry, in the Khronos validator's terms."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _native, _source
-from ._source import Path, Source
+from ._source import Buffers, Path, Source
 
 Severity = Literal["error", "warning", "info", "hint"]
 
@@ -55,7 +56,9 @@ class Report:
 def check(
     source: Source,
     *,
+    buffers: Buffers | None = None,
     root: Path | None = None,
+    allow_extensions: Iterable[str] = (),
     max_bytes: int | None = None,
     threads: int = 0,
 ) -> Report:
@@ -63,8 +66,10 @@ def check(
 
     A file that cannot be read at all gives a report too, not an exception. The contents
     of materials, images and cameras are not checked. The arguments are those of `load`;
-    the external buffers of a model in memory count as missing.
+    without `buffers`, the external buffers of a model in memory count as missing.
     """
-    limits = _source.limits(threads, max_bytes, root)
-    messages, json, text = _native.check(_source.model(source), limits)
+    reading = _source.reading(
+        source, buffers, root, allow_extensions, max_bytes, threads
+    )
+    messages, json, text = _native.check(_source.model(source), reading)
     return Report([Message(*message) for message in messages], json, text)

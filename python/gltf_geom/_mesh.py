@@ -15,7 +15,7 @@ from ._arguments import natural
 from ._arrays import Floats, Indices
 from ._errors import LossWarning, UsageError
 from ._options import ATTRIBUTES
-from ._source import Path
+from ._source import FileIdentity, Path, identify
 
 if TYPE_CHECKING:
     import trimesh
@@ -31,6 +31,20 @@ ARRAYS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
     "lines": (np.uint32, (2,)),
     "points": (np.uint32, ()),
 }
+
+# The columns that `Provenance.fill` writes.
+RANGE_FIELDS = (
+    "node",
+    "mesh",
+    "primitive",
+    "material",
+    "corners",
+    "first_vertex",
+    "vertex_count",
+    "first_item",
+    "item_count",
+    "name",
+)
 
 
 class BinaryOutput(Protocol):
@@ -94,6 +108,7 @@ class Mesh:
     _provenance: _native.Provenance = field(
         default=_native.Provenance("[]", [], [], 0), kw_only=True
     )
+    _input: FileIdentity | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         items = {
@@ -123,8 +138,12 @@ class Mesh:
         else the mesh's), `first_vertex`, `vertex_count`, `first_item` and `item_count`.
         Items are rows of `triangles`, `lines` or `points`, as `corners` is 3, 2 or 1.
         """
-        columns = dict(self._provenance.columns())
-        columns["name"] = np.array(self._provenance.names(), dtype=object)
+        table = np.empty((len(self._provenance), len(RANGE_FIELDS)), np.int64)
+        self._provenance.fill(table)
+        columns: dict[str, NDArray[Any]] = dict(zip(RANGE_FIELDS, table.T, strict=True))
+        # Records share each name's string, and -1 picks the None at the end.
+        names = np.array([*self._provenance.names(), None], dtype=object)
+        columns["name"] = names[columns["name"]]
         dtype = [(name, column.dtype) for name, column in columns.items()]
         return np.rec.fromarrays(list(columns.values()), dtype)
 
@@ -155,6 +174,9 @@ class Mesh:
             if not isinstance(target, str | os.PathLike):
                 raise UsageError("writing to a file object needs a `format`")
             format = os.path.splitext(os.fsdecode(target))[1].removeprefix(".")
+        if isinstance(target, str | os.PathLike) and self._was_read_from(target):
+            path = os.fsdecode(target)
+            raise UsageError(f"refusing to overwrite {path}, which is an input")
         mesh = self._conformed()
         if losses := ", ".join(_native.losses(mesh, format)):
             message = f"left out what {format.upper()} cannot hold: {losses}"
@@ -167,8 +189,9 @@ class Mesh:
     def to_trimesh(self) -> "trimesh.Trimesh":
         """The triangles as a `trimesh.Trimesh`, with the same vertices in order.
 
-        Colours become its visual, and otherwise UVs do. Those are also among its
-        `vertex_attributes` as "uv", with v pointing up as trimesh has it.
+        Colours become its visual, as the sRGB bytes that PLY would have. Otherwise UVs
+        do, with no texture. UVs are also among its `vertex_attributes` as "uv", with v
+        pointing up as trimesh has it.
         """
         import trimesh
 
@@ -176,14 +199,24 @@ class Mesh:
             self.positions,
             self.triangles,
             vertex_normals=self.normals,
-            vertex_colors=self.colors,
+            vertex_colors=_native.srgb_colors(self._conformed()),
             process=False,
         )
         if self.uvs is not None:
             uv = mesh.vertex_attributes["uv"] = self.uvs * [1, -1] + [0, 1]
             if self.colors is None:
-                mesh.visual = trimesh.visual.TextureVisuals(uv=uv)  # type: ignore[no-untyped-call]
+                # Given no material, trimesh would make up a grey image.
+                visual: Any = trimesh.visual
+                white = visual.material.SimpleMaterial(diffuse=[255, 255, 255, 255])
+                mesh.visual = visual.TextureVisuals(uv=uv, material=white)
         return mesh
+
+    def _was_read_from(self, path: Path) -> bool:
+        """Whether the model was a file object of this file. Rust knows of paths."""
+        try:
+            return self._input is not None and self._input == identify(os.stat(path))
+        except OSError:
+            return False
 
     def _conformed(self) -> "Mesh":
         """This mesh, with any array that Rust could not read in place converted."""

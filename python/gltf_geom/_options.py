@@ -1,7 +1,7 @@
 """The options that choose a pose and say how to flatten it. `load` describes them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, TypeAlias, TypedDict, get_args
 
 from . import _native
@@ -35,7 +35,19 @@ class FlattenOptions(SceneOptions, total=False):
     time: float | None
 
 
-class Recipe:
+def require_known(caller: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a keyword as Python would if `caller` had spelled out its options."""
+    for name in given:
+        if name not in known:
+            import difflib
+
+            message = f"{caller}() got an unexpected keyword argument {name!r}"
+            for close in difflib.get_close_matches(name, known, n=1):
+                message += f". Did you mean {close!r}?"
+            raise TypeError(message)
+
+
+class Flattening:
     """The options, checked and ready for the compiled module."""
 
     def __init__(

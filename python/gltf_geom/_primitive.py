@@ -36,11 +36,13 @@ class Primitive:
     targets: Sequence[Mapping[str, Accessor]]
     """For each morph target, the accessors of the offsets that it adds."""
 
-    def __init__(self, asset: _native.Asset, place: tuple[int, int]) -> None:
+    def __init__(
+        self, asset: _native.Asset, place: tuple[int, int], name: str | None
+    ) -> None:
         facts = _native.describe_primitive(asset, place)
         self._asset, self._place = asset, place
         self.mesh, self.index = place
-        self.name, self.material = facts["name"], facts["material"]
+        self.name, self.material = name, facts["material"]
         self.attributes = Attributes(asset, (*place, None), facts["attributes"])
         self.targets = tuple(
             Attributes(asset, (*place, target), names)

@@ -1,5 +1,7 @@
 """Models as a Ray Data dataset. Needs the extra `gltf-geom[ray]`."""
 
+import contextlib
+import functools
 import os
 import posixpath
 import re
@@ -24,7 +26,7 @@ from ._arguments import names, natural, optional
 from ._asset import load
 from ._errors import Error, UriError
 from ._mesh import ARRAYS, Mesh, Samples, empty
-from ._options import FlattenOptions, Recipe
+from ._options import Flattening, FlattenOptions, require_known
 from ._source import Path
 
 __all__ = ["read_gltf"]
@@ -42,11 +44,12 @@ def read_gltf(
     ignore_missing_paths: bool = False,
     read_args: Mapping[str, Any] | None = None,
     root: Path | None = None,
+    allow_extensions: Iterable[str] = (),
     max_bytes: int | None = None,
     threads: int = 1,
     **options: Unpack[FlattenOptions],
 ) -> ray.data.Dataset:
-    """Read each .glb and .gltf under `paths` as a row, with `gltf_geom.load`.
+    """Read each .glb, .gltf and .vrm under `paths` as a row, with `gltf_geom.load`.
 
     A row has `path`, `error`, `error_type`, `vertex_count`, `triangle_count`, `bounds`,
     `origin`, `unit`, and the arrays of a `Mesh`. An array that the model lacks has no
@@ -60,28 +63,39 @@ def read_gltf(
         ignore_missing_paths: Skip paths that do not exist, instead of raising.
         read_args: Arguments for `ray.data.read_datasource`, such as `memory`.
         root: A further folder of that filesystem that buffers may be in.
+        allow_extensions: As for `load`.
         max_bytes: As for `load`.
         threads: As for `load`. The default suits Ray's one CPU for each task.
         options: The options of `load` that pose and flatten a scene.
     """
+    require_known("read_gltf", options, FlattenOptions.__optional_keys__)
     for name in ("keep", "generate"):
         if name in options:
             options[name] = names(options[name])  # type: ignore[typeddict-item]
-    Recipe(**options)  # A mistake is raised here and now, not once for each model.
-    threads, max_bytes, folder = _source.limits(threads, max_bytes, root)
+    # A mistake is raised here and now, not once for each model.
+    Flattening(**options)
+    reading = _source.reading(None, None, root, allow_extensions, max_bytes, threads)
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    places = [os.fsdecode(path) for path in several]
     job = _Job(
-        {**options, "threads": threads, "max_bytes": max_bytes},
-        folder,
+        {
+            **options,
+            "threads": reading.threads,
+            "max_bytes": reading.max_bytes,
+            "allow_extensions": reading.allow_extensions,
+        },
+        reading.root,
         optional("samples", samples),
         natural("seed", seed),
+        _is_local(places, filesystem),
+        tuple(ray.data.DataContext.get_current().retried_io_errors),
     )
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
     datasource = _GltfDatasource(
         job,
-        [os.fsdecode(path) for path in several],
+        places,
         filesystem=filesystem,
         ignore_missing_paths=ignore_missing_paths,
-        file_extensions=["glb", "gltf"],
+        file_extensions=["glb", "gltf", "vrm"],
     )
     dataset: ray.data.Dataset = ray.data.read_datasource(
         datasource, **(read_args or {})
@@ -95,9 +109,52 @@ class _Job:
     root: str | None
     samples: int | None
     seed: int
+    is_local: bool
+    retried_errors: tuple[str, ...]
+
+    def row(self, filesystem: Any, path: str) -> Any:
+        """One model as a table of one row."""
+        columns, failure = ARRAYS if self.samples is None else _SAMPLED, None
+        try:
+            mesh = self._load(filesystem, path)
+            surface = (
+                mesh if self.samples is None else mesh.sample(self.samples, self.seed)
+            )
+            geometry = _geometry(mesh, surface, columns)
+        except (Error, OSError, pyarrow.ArrowException) as error:
+            if self._is_retried(error):
+                raise
+            nothing = Mesh(empty("positions"))
+            geometry, failure = _geometry(nothing, nothing, columns), error
+        return pyarrow.table({"path": [path], **_error(failure), **geometry})
+
+    def _is_retried(self, error: Exception) -> bool:
+        """Whether this is a passing fault of the store, after which Ray tries again."""
+        signs = self.retried_errors
+        return not isinstance(error, Error) and any(s in str(error) for s in signs)
+
+    def _load(self, filesystem: Any, path: str) -> Mesh:
+        if self.is_local:
+            # By path, images stay unread, and symbolic links cannot lead a buffer out.
+            return load(path, root=self.root, **self.options)
+
+        # A model may name one file any number of times.
+        @functools.cache
+        def read(path: str) -> bytes:
+            with filesystem.open_input_stream(path, compression=None) as stream:
+                content: bytes = stream.readall()
+            return content
+
+        return load(
+            read(path),
+            buffers=lambda name: read(_confine(name, path, self.root)),
+            **self.options,
+        )
 
 
 class _GltfDatasource(FileBasedDatasource):
+    """Overrides the methods that Ray offers to subclasses, and reads none of its fields."""
+
     def __init__(self, job: _Job, paths: list[str], **arguments: Any) -> None:
         super().__init__(paths, **arguments)
         self._job = job
@@ -106,45 +163,19 @@ class _GltfDatasource(FileBasedDatasource):
         return 1
 
     def _open_input_source(self, filesystem: Any, path: str, **_: Any) -> Any:
-        # `_read_stream` opens the file, so that a failure to do so is a row too.
-        return pyarrow.BufferReader(b"")
+        # The job opens the file itself, so that a failure to do so is a row too.
+        return contextlib.nullcontext(filesystem)
 
     def _read_stream(self, f: Any, path: str) -> Iterator[Any]:
-        job, failure = self._job, None
-        columns = ARRAYS if job.samples is None else _SAMPLED
-        try:
-            mesh = self._load(path)
-            surface = (
-                mesh if job.samples is None else mesh.sample(job.samples, job.seed)
-            )
-            geometry = _geometry(mesh, surface, columns)
-        except (Error, OSError, pyarrow.ArrowException) as error:
-            if self._is_retried(error):
-                raise
-            nothing = Mesh(empty("positions"))
-            geometry, failure = _geometry(nothing, nothing, columns), error
-        yield pyarrow.table({"path": [path], **_error(failure), **geometry})
+        yield self._job.row(f, path)
 
-    def _is_retried(self, error: Exception) -> bool:
-        """Whether this is a passing fault of the store, after which Ray tries again."""
-        signs = self._data_context.retried_io_errors
-        return not isinstance(error, Error) and any(s in str(error) for s in signs)
 
-    def _load(self, path: str) -> Mesh:
-        options, root = self._job.options, self._job.root
-        if isinstance(self._filesystem.unwrap(), pyarrow.fs.LocalFileSystem):
-            # By path, images stay unread, and symbolic links cannot lead a buffer out.
-            return load(path, root=root, **options)
-        return load(
-            self._read(path),
-            buffers=lambda name: self._read(_confine(name, path, root)),
-            **options,
-        )
-
-    def _read(self, path: str) -> bytes:
-        with self._filesystem.open_input_stream(path, compression=None) as stream:
-            content: bytes = stream.readall()
-        return content
+def _is_local(paths: list[str], filesystem: Any) -> bool:
+    if filesystem is not None:
+        return isinstance(filesystem, pyarrow.fs.LocalFileSystem)
+    return all(
+        "://" not in path or path.startswith(("file://", "local://")) for path in paths
+    )
 
 
 def _geometry(

@@ -97,10 +97,10 @@ pub fn read_accessor<'py>(
     let values = with_integer!(
         component,
         C => array::flat(py, asset.read(py, |asset| {
-            Ok(place.require(asset)?.integers::<C>().read::<C>()?.into_owned())
+            array::owned(place.require(asset)?.integers::<C>().read::<C>()?)
         })?),
         else array::flat(py, asset.read(py, |asset| {
-            Ok(place.require(asset)?.floats().read::<f32>()?.into_owned())
+            array::owned(place.require(asset)?.floats().read::<f32>()?)
         })?)
     );
     Ok((values, stored.element.rows(), stored.element.columns()))

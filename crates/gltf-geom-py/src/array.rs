@@ -1,8 +1,36 @@
 //! Hands vectors to numpy, and borrows arrays from it, without a copy either way.
 
+use std::borrow::Cow;
+
+use gltf_geom::{ErrorKind, Result};
 use numpy::ndarray::Array2;
-use numpy::{Element, IntoPyArray, PyReadonlyArrayDyn};
+use numpy::{Element, IntoPyArray, PyArrayMethods, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
+
+/// Has the numpy crate find numpy's C API now. It would otherwise do so on first use, by running
+/// Python code, and panic if that raised the `KeyboardInterrupt` of a Ctrl-C during the call.
+pub fn connect_to_numpy(py: Python<'_>) -> PyResult<()> {
+    numpy::get_array_module(py)?;
+    Vec::<u8>::new().into_pyarray(py).try_readonly()?;
+    Ok(())
+}
+
+/// Like `Cow::into_owned`, but an error where that would abort for lack of memory.
+pub fn owned<T: Clone>(items: Cow<'_, [T]>) -> Result<Vec<T>> {
+    match items {
+        Cow::Owned(items) => Ok(items),
+        Cow::Borrowed(items) => copied(items),
+    }
+}
+
+/// Like `to_vec`, but an error where that would abort for lack of memory.
+pub fn copied<T: Clone>(items: &[T]) -> Result<Vec<T>> {
+    let (mut copy, bytes) = (Vec::new(), size_of_val(items) as u64);
+    copy.try_reserve_exact(items.len())
+        .map_err(|_| ErrorKind::OutOfMemory { bytes })?;
+    copy.extend_from_slice(items);
+    Ok(copy)
+}
 
 /// An array of one dimension that owns `items`.
 pub fn flat<T: Element>(py: Python<'_>, items: Vec<T>) -> Bound<'_, PyAny> {

@@ -9,7 +9,7 @@ use pythonize::pythonize;
 
 use crate::array;
 use crate::error::{detached, usage};
-use crate::source::{Limits, Source, supplier};
+use crate::source::{Reading, Source};
 
 /// Shared with the calls that are under way, so that closing never waits for them.
 pub type Shared = Arc<gltf_geom::Asset<'static>>;
@@ -25,20 +25,12 @@ pub struct Asset {
 #[pymethods]
 impl Asset {
     #[new]
-    fn new(
-        py: Python<'_>,
-        source: Source,
-        limits: Limits,
-        fetch: Option<Py<PyAny>>,
-    ) -> PyResult<Self> {
-        let (path, options) = (source.path().map(Path::to_owned), Options::from(limits));
-        let mut asset = detached(py, path.as_deref(), || match source {
+    fn new(py: Python<'_>, source: Source, reading: Reading) -> PyResult<Self> {
+        let (path, options) = (source.path().map(Path::to_owned), Options::from(reading));
+        let asset = detached(py, path.as_deref(), || match source {
             Source::Path(path) => options.open(path),
             Source::Bytes(bytes) => options.open_bytes(bytes),
         })?;
-        if let Some(fetch) = fetch {
-            asset = asset.with_buffers(supplier(fetch));
-        }
         let inputs = path.as_deref().into_iter().chain(asset.buffer_files());
         Ok(Self {
             inputs: inputs.flat_map(std::path::absolute).collect(),
@@ -84,7 +76,7 @@ impl Asset {
     }
 
     fn view_bytes<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyAny>> {
-        let bytes = self.read(py, |asset| Ok(asset.view_bytes(index)?.into_owned()))?;
+        let bytes = self.read(py, |asset| array::owned(asset.view_bytes(index)?))?;
         Ok(array::flat(py, bytes))
     }
 }

@@ -4,7 +4,8 @@ use gltf_geom::Options;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
-use crate::source::{Limits, Source};
+use crate::interrupt;
+use crate::source::{Reading, Source};
 
 /// The fields of a `gltf_geom.Message`, in order.
 type Message = (String, String, String, String, Option<u64>);
@@ -14,13 +15,13 @@ type Message = (String, String, String, String, Option<u64>);
 pub fn check(
     py: Python<'_>,
     source: Source,
-    limits: Limits,
+    reading: Reading,
 ) -> PyResult<(Vec<Message>, Bound<'_, PyAny>, String)> {
-    let options = Options::from(limits);
-    let report = py.detach(|| match &source {
+    let options = Options::from(reading);
+    let report = interrupt::run(py, || match &source {
         Source::Path(path) => options.check(path),
         Source::Bytes(bytes) => options.check_bytes(bytes),
-    });
+    })?;
     let (json, text) = (pythonize(py, &report)?, report.to_string());
     let messages = report.issues.messages.into_iter().map(|one| {
         let (code, severity) = (one.code.to_string(), one.severity.to_string());

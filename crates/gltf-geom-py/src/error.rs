@@ -6,6 +6,8 @@ use std::path::Path;
 use gltf_geom::{Error, ErrorKind};
 use pyo3::prelude::*;
 
+use crate::interrupt;
+
 /// Runs `work` without the GIL, and raises its error as one about the model at `path`.
 ///
 /// Even quick calls must let go of it: one may wait for a thread that needs it to fetch a buffer.
@@ -14,7 +16,7 @@ pub fn detached<T: Send>(
     path: Option<&Path>,
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> PyResult<T> {
-    py.detach(work)
+    interrupt::run(py, work)?
         .map_err(|error| exception(py, &error, path).unwrap_or_else(|failure| failure))
 }
 
@@ -27,7 +29,7 @@ pub fn usage(reason: impl ToString) -> Error {
 fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyErr> {
     let (cause, file) = match error.kind() {
         ErrorKind::Io { source, path } => (Some(&**source), Some(path.as_path())),
-        ErrorKind::Write { source } => (Some(&**source), None),
+        ErrorKind::Read { source } | ErrorKind::Write { source } => (Some(&**source), None),
         _ => (None, None),
     };
     // What the caller's own function or file raised goes back as it was.
@@ -37,7 +39,7 @@ fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyE
 
     let exception = py
         .import("gltf_geom._errors")?
-        .call_method1(class(error.kind()), (error.to_string(),))?;
+        .call_method1(class(error.kind()), (message(error),))?;
     exception.setattr("pointer", error.pointer())?;
     exception.setattr("path", path.map(Path::as_os_str))?;
     if let Some(cause) = cause {
@@ -47,16 +49,28 @@ fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyE
     Ok(PyErr::from_value(exception))
 }
 
+/// The library's message. Its options have the same names in Python, but for one.
+fn message(error: &Error) -> String {
+    match error.kind() {
+        ErrorKind::Extension { .. } => error
+            .to_string()
+            .replace("`allow_extension`", "`allow_extensions`"),
+        _ => error.to_string(),
+    }
+}
+
 fn class(kind: &ErrorKind) -> &'static str {
     use ErrorKind::*;
     match kind {
-        Io { source, .. } | Write { source } => match source.kind() {
+        Io { source, .. } | Read { source } | Write { source } => match source.kind() {
             io::ErrorKind::NotFound => "MissingFileError",
             io::ErrorKind::PermissionDenied => "ForbiddenFileError",
             _ => "FileError",
         },
         Changed { .. } => "FileError",
-        Version { .. } | Extension { .. } | FeatureOff { .. } => "UnsupportedError",
+        Version { .. } | Extension { .. } | Unsupported { .. } | FeatureOff { .. } => {
+            "UnsupportedError"
+        }
         Uri { .. } | OutsideRoot { .. } => "UriError",
         Budget { .. } | Limit { .. } | OutOfMemory { .. } => "BudgetError",
         NotFound { .. } => "NotFoundError",

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use gltf_geom::scene::{self, AnimationId, Want};
+use gltf_geom::Result;
+use gltf_geom::scene::{self, AnimationId, Want, WorldMesh};
 use pyo3::prelude::*;
 
+use crate::array::copied;
 use crate::asset::{Asset, Shared};
 use crate::mesh::{self, Fields};
 
@@ -120,8 +122,25 @@ impl Poser {
         let asset = self.asset.get();
         let world = asset.read(py, |_| {
             let mut poser = self.poser.lock().unwrap_or_else(PoisonError::into_inner);
-            poser.with_dependent_mut(|_, poser| poser.pose(&pose.0).cloned())
+            poser.with_dependent_mut(|_, poser| copy(poser.pose(&pose.0)?))
         })?;
         Ok(mesh::fields(py, world, asset))
     }
+}
+
+/// Like `clone`, but an error where that would abort for lack of memory.
+fn copy(frame: &WorldMesh) -> Result<WorldMesh> {
+    let mut copy = WorldMesh::default();
+    copy.positions = copied(&frame.positions)?;
+    copy.normals = frame.normals.as_deref().map(copied).transpose()?;
+    copy.tangents = frame.tangents.as_deref().map(copied).transpose()?;
+    copy.uvs = frame.uvs.as_deref().map(copied).transpose()?;
+    copy.colors = frame.colors.as_deref().map(copied).transpose()?;
+    copy.triangles = copied(&frame.triangles)?;
+    copy.lines = copied(&frame.lines)?;
+    copy.points = copied(&frame.points)?;
+    copy.ranges = copied(&frame.ranges)?;
+    copy.names.clone_from(&frame.names);
+    (copy.origin, copy.unit, copy.threads) = (frame.origin, frame.unit, frame.threads);
+    Ok(copy)
 }

@@ -4,7 +4,7 @@ use gltf_geom::gpu::{self, PlanOptions, VertexFormat, VertexLayout};
 use gltf_geom::{Error, Result};
 use pyo3::prelude::*;
 
-use crate::array::flat;
+use crate::array::{flat, owned};
 use crate::asset::Asset;
 use crate::primitive::{self, Place};
 
@@ -54,7 +54,7 @@ pub fn interleave<'py>(
     let (data, stride, indices, mode) = primitive::read(py, asset, place, |primitive| {
         let (layout, stride) = lay_out(fields, stride)?;
         let vertices = layout.vertices(primitive)?;
-        let indices = vertices.indices()?.into_owned();
+        let indices = owned(vertices.indices()?)?;
         Ok((vertices.to_vec(0)?, stride, indices, vertices.mode().code()))
     })?;
     Ok((flat(py, data), stride, flat(py, indices), mode))

@@ -13,6 +13,7 @@ mod decoded;
 mod error;
 mod flatten;
 mod gpu;
+mod interrupt;
 mod mesh;
 mod normalized;
 mod primitive;
@@ -28,11 +29,16 @@ mod native {
         decoded::decode,
         flatten::{Flatten, Pose, Poser, flatten},
         gpu::{interleave, upload_plan},
-        mesh::{Provenance, bounds, losses, sample, save, write},
+        mesh::{Provenance, bounds, losses, sample, save, srgb_colors, write},
         normalized::{normalize, quantize},
-        primitive::{describe_primitive, mode, read_meaning, vertex_count},
+        primitive::{describe_primitive, mesh_name, mode, read_meaning, vertex_count},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::array::connect_to_numpy(module.py())
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use gltf_geom::export::{self, FileFormat};
 use gltf_geom::scene::{MeshRange, MeshView, WorldMesh};
-use numpy::PyReadonlyArrayDyn;
+use numpy::{PyReadonlyArrayDyn, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
@@ -13,6 +13,7 @@ use pyo3::types::{PyBytes, PyType};
 use crate::array::{flat, rows, table};
 use crate::asset::Asset;
 use crate::error::detached;
+use crate::interrupt;
 
 type Array<'py> = Bound<'py, PyAny>;
 
@@ -51,22 +52,39 @@ impl Provenance {
         Ok((py.get_type::<Self>(), arguments))
     }
 
-    /// The ranges as columns of integers, by name.
-    fn columns<'py>(&self, py: Python<'py>) -> Vec<(&'static str, Array<'py>)> {
-        let view = MeshView {
-            ranges: &self.ranges,
-            ..MeshView::default()
-        };
-        let columns = view.range_columns();
-        columns
-            .map(|(name, column)| (name, flat(py, column)))
-            .collect()
+    fn __len__(&self) -> usize {
+        self.ranges.len()
     }
 
-    /// Each range's name.
-    fn names(&self) -> Vec<Option<&String>> {
-        let name = |range: &MeshRange| self.names.get(range.name? as usize);
-        self.ranges.iter().map(name).collect()
+    /// Fills a row of `out` for each range, in the order of `_mesh.RANGE_FIELDS`, with -1 for none.
+    fn fill(&self, mut out: PyReadwriteArray2<'_, i64>) -> PyResult<()> {
+        for (row, range) in out
+            .as_slice_mut()?
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(&self.ranges)
+        {
+            let fields = [
+                range.node,
+                Some(range.mesh),
+                Some(range.primitive),
+                range.material,
+                Some(range.corners.into()),
+                Some(range.vertices.start),
+                Some(range.vertices.len() as u32),
+                Some(range.items.start),
+                Some(range.items.len() as u32),
+                range.name,
+            ];
+            *row = fields.map(|field| field.map_or(-1, i64::from));
+        }
+        Ok(())
+    }
+
+    /// The names that the ranges pick from.
+    fn names(&self) -> &[String] {
+        &self.names
     }
 }
 
@@ -185,6 +203,14 @@ pub fn sample<'py>(
     })
 }
 
+/// The colours as PLY stores them.
+#[pyfunction]
+pub fn srgb_colors<'py>(py: Python<'py>, mesh: Mesh<'_>) -> PyResult<Option<Array<'py>>> {
+    let view = mesh.view()?;
+    let colors = detached(py, None, || Ok(view.srgb_colors()))?;
+    Ok(colors.map(|colors| table(py, colors)))
+}
+
 #[pyfunction]
 pub fn losses(py: Python<'_>, mesh: Mesh<'_>, format: &str) -> PyResult<Vec<String>> {
     let view = mesh.view()?;
@@ -216,7 +242,7 @@ struct File(Py<PyAny>);
 impl Write for File {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let piece = &bytes[..bytes.len().min(PIECE)];
-        let written: PyResult<Option<usize>> = Python::attach(|py| {
+        let written: PyResult<Option<usize>> = interrupt::call_back(|py| {
             let arguments = (PyBytes::new(py, piece),);
             self.0.bind(py).call_method1("write", arguments)?.extract()
         });

@@ -15,7 +15,6 @@ pub type Place = (usize, usize);
 /// What the JSON says of a primitive, none of which can be at fault.
 #[derive(IntoPyObject)]
 pub struct Description {
-    name: Option<String>,
     material: Option<usize>,
     attributes: Vec<String>,
     targets: Vec<Vec<String>>,
@@ -35,7 +34,6 @@ pub fn read<T: Send>(
 pub fn describe_primitive(py: Python<'_>, asset: &Asset, place: Place) -> PyResult<Description> {
     read(py, asset, place, |primitive| {
         Ok(Description {
-            name: primitive.mesh_name().map(str::to_owned),
             material: primitive.material(),
             attributes: primitive.attribute_names().map(str::to_owned).collect(),
             targets: primitive
@@ -43,6 +41,13 @@ pub fn describe_primitive(py: Python<'_>, asset: &Asset, place: Place) -> PyResu
                 .map(|target| target.attribute_names().map(str::to_owned).collect())
                 .collect(),
         })
+    })
+}
+
+#[pyfunction]
+pub fn mesh_name(py: Python<'_>, asset: &Asset, place: Place) -> PyResult<Option<String>> {
+    read(py, asset, place, |primitive| {
+        Ok(primitive.mesh_name().map(str::to_owned))
     })
 }
 
@@ -93,6 +98,6 @@ fn give<T: Clone + Send + 'static>(
     list: impl FnOnce(Primitive<'_>) -> Result<Option<Cow<'_, [T]>>> + Send,
 ) -> PyResult<Option<Vec<T>>> {
     read(py, asset, place, |primitive| {
-        Ok(list(primitive)?.map(Cow::into_owned))
+        list(primitive)?.map(array::owned).transpose()
     })
 }

@@ -1,4 +1,4 @@
-//! Where a model and its buffers come from, and the limits that they are read under.
+//! Where a model and its buffers come from, and the options that they are read under.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use gltf_geom::Options;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+
+use crate::interrupt;
 
 /// A model. `bytes` cannot change, so they are kept and read in place.
 #[derive(FromPyObject)]
@@ -23,25 +25,33 @@ impl Source {
     }
 }
 
-/// `threads`, `max_bytes` and `root`.
+/// A `gltf_geom._source.Reading`.
 #[derive(FromPyObject)]
-pub struct Limits(usize, Option<u64>, Option<PathBuf>);
+pub struct Reading(
+    usize,
+    Option<u64>,
+    Option<PathBuf>,
+    Vec<String>,
+    Option<Py<PyAny>>,
+);
 
-impl From<Limits> for Options {
-    fn from(Limits(threads, max_bytes, root): Limits) -> Self {
+impl From<Reading> for Options {
+    fn from(Reading(threads, max_bytes, root, extensions, fetch): Reading) -> Self {
         let options = Self::new().threads(threads);
         let options = max_bytes.into_iter().fold(options, Self::max_bytes);
-        root.into_iter().fold(options, Self::root)
+        let options = root.into_iter().fold(options, Self::root);
+        let options = extensions.into_iter().fold(options, Self::allow_extension);
+        match fetch {
+            Some(fetch) => options.resolver(move |name| resolve(&fetch, name)),
+            None => options,
+        }
     }
 }
 
-/// Has a Python function give each buffer's `bytes`, or `None` if it has no such buffer.
-pub fn supplier(fetch: Py<PyAny>) -> impl Fn(&str) -> io::Result<Vec<u8>> + Send + Sync {
-    move |name| {
-        let fetched: PyResult<Option<PyBackedBytes>> =
-            Python::attach(|py| Ok(fetch.bind(py).call1((name,))?.extract()?));
-        let absent = || io::Error::new(io::ErrorKind::NotFound, "there is no such buffer");
-        let bytes = fetched.map_err(io::Error::other)?.ok_or_else(absent)?;
-        Ok(bytes.to_vec())
-    }
+/// Asks a Python function for a buffer's `bytes`. It gives `None` if it has no such buffer.
+fn resolve(fetch: &Py<PyAny>, name: &str) -> io::Result<PyBackedBytes> {
+    let fetched: PyResult<Option<PyBackedBytes>> =
+        interrupt::call_back(|py| Ok(fetch.bind(py).call1((name,))?.extract()?));
+    let absent = || io::Error::new(io::ErrorKind::NotFound, "there is no such buffer");
+    fetched.map_err(io::Error::other)?.ok_or_else(absent)
 }
