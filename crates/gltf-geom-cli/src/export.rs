@@ -1,12 +1,13 @@
 //! `gltf-geom export`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use gltf_geom::export::FileFormat;
 
-use crate::failure::{InFile, Outcome, say};
+use crate::failure::{Failure, InFile, Outcome, say};
 use crate::input::Reading;
-use crate::output;
+use crate::output::{self, Output};
 use crate::world::{Posing, Shaping};
 
 /// Write the geometry as a viewer draws it to OBJ, PLY, STL, NPZ or a plain GLB
@@ -15,13 +16,14 @@ use crate::world::{Posing, Shaping};
 Examples:
   gltf-geom export model.glb -o model.obj
   gltf-geom export model.glb -o print.stl --z-up
+  gltf-geom export model.glb -o - --format obj | gzip > model.obj.gz
   gltf-geom export fox.glb -o frame.npz --animation Run --time 0.4
   gltf-geom export tile.glb -o tile.ply --recenter --attributes normals,colors")]
 pub struct Export {
     /// The .gltf or .glb file
     file: PathBuf,
 
-    /// The file to write; its extension names the format
+    /// The file to write, whose extension names the format; - for standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
@@ -39,27 +41,31 @@ pub struct Export {
 impl Export {
     pub fn run(&self, reading: &Reading) -> Outcome {
         let file = &self.file;
-        let format = self
-            .format
-            .map_or_else(|| FileFormat::of(&self.output), Ok)
-            .in_file(file)?;
+        let format = self.format()?;
         let asset = reading.open(file)?;
-        output::require_not_input(&self.output, file, &asset)?;
+        let output = match format {
+            FileFormat::Glb => Output::create(&self.output, file, &asset)?,
+            _ => Output::create_unless_model(&self.output, file, &asset)?,
+        };
 
+        let pose = self.posing.pose();
         let mesh = asset
-            .flatten(&self.posing.pose(), &self.shaping.flatten(format))
+            .flatten(&pose, &self.shaping.flatten(format))
             .in_file(file)?;
-        let losses = format.losses(mesh.view());
+        let (omissions, losses) = (format.omissions(&asset, &pose), format.losses(mesh.view()));
         drop(asset);
-        output::save(
-            &self.output,
-            file,
-            format.estimated_size(mesh.view()),
-            |out| format.write(mesh.view(), out),
-        )?;
+        output.save(format.estimated_size(mesh.view()), |out| {
+            format.write(mesh.view(), out)
+        })?;
 
         if mesh.positions.is_empty() {
             say("warning: the scene draws nothing, so the output is empty");
+        }
+        if !omissions.is_empty() {
+            say(format_args!(
+                "warning: an export is one static mesh, so it leaves out the model's {}",
+                omissions.join(", ")
+            ));
         }
         if !losses.is_empty() {
             say(format_args!(
@@ -75,5 +81,24 @@ impl Export {
             ));
         }
         Ok(())
+    }
+
+    fn format(&self) -> Outcome<FileFormat> {
+        let is_stdout = output::is_stdout(&self.output);
+        let format = match self.format {
+            Some(format) => format,
+            None if self.output.extension().is_none() => {
+                return Err(Failure::Usage(
+                    "the output has no extension to name its format; give --format, with obj, ply, stl, npz or glb".into(),
+                ));
+            }
+            None => FileFormat::of(&self.output).in_file(&self.file)?,
+        };
+        if is_stdout && format != FileFormat::Obj && io::stdout().is_terminal() {
+            return Err(Failure::Usage(
+                "refusing to write binary data to a terminal; redirect standard output".into(),
+            ));
+        }
+        Ok(format)
     }
 }

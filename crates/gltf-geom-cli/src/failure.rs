@@ -29,7 +29,7 @@ impl Failure {
             Self::Output(error) => (format!("cannot write the output: {error}"), 1),
             Self::Usage(message) => (message.clone(), 2),
             Self::File(file, error) => match error.kind() {
-                ErrorKind::Write { source } if is_closed_pipe(source) => return ExitCode::SUCCESS,
+                ErrorKind::Write { source } | ErrorKind::Io { source, .. } if is_closed_pipe(source) => return ExitCode::SUCCESS,
                 ErrorKind::Write { .. } => (error.to_string(), 1),
                 ErrorKind::Io { path, .. } if path == file || error.pointer().is_empty() => {
                     (error.to_string(), 1)
@@ -39,8 +39,22 @@ impl Failure {
                 _ => (format!("{}: {error}", file.display()), 1),
             },
         };
-        say(format_args!("error: {message}"));
+        let hint = match &self {
+            Self::File(_, error) => hint(error),
+            _ => String::new(),
+        };
+        say(format_args!("error: {message}{hint}"));
         ExitCode::from(status)
+    }
+}
+
+/// What to append to a library error: the flag for the option that its message names.
+pub fn hint(error: &gltf_geom::Error) -> String {
+    match error.kind() {
+        ErrorKind::Budget { .. } => " (--max-bytes)".into(),
+        ErrorKind::BatchMemory { .. } => " (--memory)".into(),
+        ErrorKind::OutsideRoot { .. } => " (--root)".into(),
+        _ => String::new(),
     }
 }
 

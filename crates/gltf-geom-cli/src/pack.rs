@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use gltf_geom::export;
+use gltf_geom::Error;
 use gltf_geom::gpu::{Api, UploadPlan};
 
 use crate::failure::{InFile, Outcome};
 use crate::input::Reading;
-use crate::output;
+use crate::output::{self, Output};
 use crate::planning::{self, Planning};
 
 /// Write one buffer that a graphics API can draw from as it is, and a description of it
@@ -37,26 +37,25 @@ pub struct Pack {
 impl Pack {
     pub fn run(&self, reading: &Reading) -> Outcome {
         let (file, folder) = (&self.file, &self.output);
-        let (geometry, layout) = (folder.join("geometry.bin"), folder.join("layout.json"));
+        output::require_folder(folder)?;
         let asset = reading.open(file)?;
-        output::require_not_input(&geometry, file, &asset)?;
-        output::require_not_input(&layout, file, &asset)?;
-
         let plan = asset
             .upload_plan(self.planning.options(self.api))
             .in_file(file)?;
         let bytes = plan.to_vec().in_file(file)?;
+
         fs::create_dir_all(folder)
             .map_err(|error| output::failed(folder, error))
             .in_file(file)?;
+        let geometry = Output::create(&folder.join("geometry.bin"), file, &asset)?;
+        let layout = Output::create(&folder.join("layout.json"), file, &asset)?;
         // Neither file takes its place until both are written, so that they always go together.
-        output::save(&geometry, file, bytes.len() as u64, |out| {
-            out.write_all(&bytes)
-                .map_err(|error| output::failed(&geometry, error))?;
-            export::save(&layout, |out| {
-                write_layout(&plan, out).map_err(|error| output::failed(&layout, error))
-            })
-        })
+        geometry.write(bytes.len() as u64, |out| {
+            out.write_all(&bytes).map_err(Error::write)
+        })?;
+        layout.write(0, |out| write_layout(&plan, out).map_err(Error::write))?;
+        geometry.commit()?;
+        layout.commit()
     }
 }
 

@@ -1,10 +1,11 @@
-//! Output files that appear whole or not at all.
+//! Output files that appear whole or not at all, and never in place of an input.
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile};
+use same_file::Handle;
+use tempfile::{Builder, TempPath};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -12,10 +13,10 @@ use crate::error::{Error, ErrorKind, Result};
 const PREFIX: &str = ".gltf-geom-";
 const SUFFIX: &str = ".part";
 
-/// Has `write` fill a new file, which then takes the place of `path` in one step.
-///
-/// If anything fails, `path` is as it was. On Linux the file has no name until it is whole, so
-/// even a killed process leaves nothing behind. A device or a pipe is written to directly.
+/// Linux follows this many symbolic links in a row.
+const MOST_LINKS: usize = 40;
+
+/// Has `write` fill an [`OutputFile`], and commits it.
 ///
 /// ```
 /// # use gltf_geom::{export::{self, FileFormat}, scene::Pose};
@@ -28,136 +29,301 @@ const SUFFIX: &str = ".part";
 /// # Ok::<(), gltf_geom::Error>(())
 /// ```
 pub fn save(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
-    let fail = |error| Error::io(path, error);
-    let write = |file: &File| {
-        write(file).map_err(|error| match error.kind() {
-            ErrorKind::Write { source } => ErrorKind::Io {
-                path: path.to_owned(),
-                source: source.clone(),
+    let output = OutputFile::create(path, [])?;
+    output.write(write)?;
+    output.commit()
+}
+
+/// A file that takes its place in one step, when it is committed.
+///
+/// If it is dropped instead, the path is as it was. On Linux it has no name until then, so even a
+/// killed process leaves nothing behind. A pipe, a device, or an open descriptor such as
+/// `/dev/stdout` is written in place.
+///
+/// ```
+/// # use std::path::Path;
+/// # use gltf_geom::{export::{FileFormat, OutputFile}, scene::Pose};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("torus.stl");
+/// let model = Path::new("samples/torus.glb");
+/// let asset = gltf_geom::Asset::open(model)?;
+/// let output = OutputFile::create(&path, asset.buffer_files().chain([model]))?;
+/// let mesh = asset.flatten(&Pose::new(), &FileFormat::Stl.flatten())?;
+/// output.write(|file| FileFormat::Stl.write(mesh.view(), file))?;
+/// output.commit()?;
+/// # Ok::<(), gltf_geom::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct OutputFile {
+    file: File,
+    /// The path as the caller gave it, for messages.
+    path: PathBuf,
+    staging: Staging,
+}
+
+/// Where the bytes are until they are committed.
+#[derive(Debug)]
+enum Staging {
+    InPlace,
+    #[cfg(target_os = "linux")]
+    Unnamed {
+        target: PathBuf,
+    },
+    Hidden {
+        target: PathBuf,
+        hidden: TempPath,
+    },
+}
+
+impl OutputFile {
+    /// Starts the file at `path`, or at the end of the symbolic link there.
+    ///
+    /// Fails if a file is there that is read-only, or that is one of `inputs` by any name.
+    pub fn create<'p>(path: &Path, inputs: impl IntoIterator<Item = &'p Path>) -> Result<Self> {
+        let fail = |error| Error::io(path, error);
+        let target = match follow_links(path).map_err(fail)? {
+            Target::Descriptor(file) => return Self::in_place(file, path, inputs),
+            Target::Path(target) => target,
+        };
+        let existing = match File::options().write(true).open(&target) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Self::staged(path, target);
             }
-            .into(),
+            opened => opened.map_err(fail)?,
+        };
+        // Windows has no metadata for a device such as NUL.
+        let Some(metadata) = existing.metadata().ok().filter(fs::Metadata::is_file) else {
+            return Self::in_place(existing, path, []);
+        };
+        require_not_input(&existing, path, inputs)?;
+        // The superuser can open a read-only file for writing.
+        if metadata.permissions().readonly() {
+            let kind = io::ErrorKind::PermissionDenied;
+            return Err(fail(io::Error::new(kind, "the file is read-only")));
+        }
+        let output = Self::staged(path, target)?;
+        let permissions = metadata.permissions();
+        output.file.set_permissions(permissions).map_err(fail)?;
+        Ok(output)
+    }
+
+    /// Standard output, unbuffered. Fails if it has been redirected to one of `inputs`.
+    #[cfg(any(unix, windows))]
+    pub fn stdout<'p>(inputs: impl IntoIterator<Item = &'p Path>) -> Result<Self> {
+        let file = duplicate(io::stdout()).map_err(Error::write)?;
+        Self::in_place(file, Path::new("standard output"), inputs)
+    }
+
+    /// Has `write` add to the file. An [`Error::write`] that it returns gets the file's path.
+    pub fn write<T>(&self, write: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+        write(&self.file).map_err(|error| match error.kind() {
+            ErrorKind::Write { source } => {
+                let (path, source) = (self.path.clone(), source.clone());
+                ErrorKind::Io { path, source }.into()
+            }
             _ => error,
         })
-    };
-    let existing = fs::metadata(path).ok();
-    if existing
-        .as_ref()
-        .is_some_and(|existing| !existing.is_file())
-    {
-        return write(&File::options().write(true).open(path).map_err(fail)?);
     }
 
-    // Through a symbolic link, it is the linked file that gets replaced.
-    let target = if existing.is_some() {
-        path.canonicalize().map_err(fail)?
-    } else {
-        path.to_owned()
-    };
-    let folder = target
-        .parent()
-        .filter(|folder| *folder != Path::new(""))
-        .unwrap_or(Path::new("."));
-    let fill = |file: &File| {
-        if let Some(existing) = &existing {
-            file.set_permissions(existing.permissions()).map_err(fail)?;
+    /// Whether committing would replace a file.
+    pub fn replaces(&self) -> bool {
+        !matches!(self.staging, Staging::InPlace) && self.path.exists()
+    }
+
+    /// Puts the file in its place.
+    pub fn commit(self) -> Result<()> {
+        self.publish(true)
+    }
+
+    /// Starts a file at a path where the caller has found nothing.
+    #[cfg(feature = "batch")]
+    pub(crate) fn create_new(path: &Path) -> Result<Self> {
+        Self::staged(path, path.to_owned())
+    }
+
+    /// Like [`Self::commit`], but fails if anything is at the path.
+    #[cfg(feature = "batch")]
+    pub(crate) fn commit_new(self) -> Result<()> {
+        self.publish(false)
+    }
+
+    fn in_place<'p>(
+        file: File,
+        path: &Path,
+        inputs: impl IntoIterator<Item = &'p Path>,
+    ) -> Result<Self> {
+        require_not_input(&file, path, inputs)?;
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+            staging: Staging::InPlace,
+        })
+    }
+
+    fn staged(path: &Path, target: PathBuf) -> Result<Self> {
+        let path = path.to_owned();
+        #[cfg(target_os = "linux")]
+        if let Some(file) = unnamed::create(folder_of(&target)) {
+            let staging = Staging::Unnamed { target };
+            return Ok(Self {
+                file,
+                path,
+                staging,
+            });
         }
-        write(file)
-    };
+        let (file, hidden) = hidden_name()
+            .make_in(folder_of(&target), |name| File::create_new(name))
+            .map_err(|error| Error::io(&path, error))?
+            .into_parts();
+        Ok(Self {
+            file,
+            path,
+            staging: Staging::Hidden { target, hidden },
+        })
+    }
 
-    #[cfg(target_os = "linux")]
-    if let Some(file) = nameless::create(folder) {
-        fill(&file)?;
-        return match nameless::link(&file, &target) {
-            // A link cannot replace a file, and a rename can.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => replace(
-                hidden()
-                    .make_in(folder, |name| nameless::link(&file, name))
-                    .map_err(fail)?,
-                &target,
-            )
-            .map_err(fail),
-            linked => linked.map_err(fail),
+    fn publish(self, may_replace: bool) -> Result<()> {
+        let fail = |error| Error::io(&self.path, error);
+        let (hidden, target) = match self.staging {
+            Staging::InPlace => return Ok(()),
+            Staging::Hidden { target, hidden } => (hidden, target),
+            #[cfg(target_os = "linux")]
+            Staging::Unnamed { target } => match unnamed::link(&self.file, &target) {
+                // A link cannot replace a file, and a rename can.
+                Err(error) if may_replace && error.kind() == io::ErrorKind::AlreadyExists => {
+                    let link = |name: &Path| unnamed::link(&self.file, name);
+                    let linked = hidden_name().make_in(folder_of(&target), link);
+                    (linked.map_err(fail)?.into_temp_path(), target)
+                }
+                linked => return linked.map_err(fail),
+            },
         };
-    }
-    let file = hidden()
-        .make_in(folder, |name| File::create_new(name))
-        .map_err(fail)?;
-    fill(file.as_file())?;
-    replace(file, &target).map_err(fail)
-}
-
-/// Fails if writing `output` would replace one of `inputs`, by whatever names the two go.
-pub fn require_not_input<'p>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'p Path>,
-) -> Result<()> {
-    let Ok(target) = output.canonicalize() else {
-        return Ok(());
-    };
-    match inputs
-        .into_iter()
-        .any(|input| input.canonicalize().is_ok_and(|input| input == target))
-    {
-        true => Err(Error::usage(format_args!(
-            "refusing to overwrite {}, which is an input",
-            output.display()
-        ))),
-        false => Ok(()),
+        // Some Windows file systems cannot rename a file that is open.
+        drop(self.file);
+        let renamed = match may_replace {
+            true => hidden.persist(target),
+            false => hidden.persist_noclobber(target),
+        };
+        renamed.map_err(|failure| fail(failure.error))
     }
 }
 
-/// Removes what a killed [`save`] left below a folder that nobody else is writing to.
+/// Removes what killed writers left below a folder that nobody else is writing to.
 #[cfg(feature = "batch")]
 pub(crate) fn remove_leftovers(folder: &Path) {
     for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
-        if entry
-            .file_name()
-            .to_str()
-            .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
-        {
+        let name = entry.file_name().to_str().unwrap_or_default();
+        if name.starts_with(PREFIX) && name.ends_with(SUFFIX) {
             _ = fs::remove_file(entry.path());
         }
     }
 }
 
-fn hidden() -> Builder<'static, 'static> {
+fn require_not_input<'p>(
+    output: &File,
+    name: &Path,
+    inputs: impl IntoIterator<Item = &'p Path>,
+) -> Result<()> {
+    let Ok(output) = output.try_clone().and_then(Handle::from_file) else {
+        return Ok(());
+    };
+    // Only regular files are opened, since opening a pipe would wait for a writer.
+    let is_output = |input: &Path| {
+        input.is_file() && Handle::from_path(input).is_ok_and(|input| input == output)
+    };
+    match inputs.into_iter().any(is_output) {
+        true => Err(Error::usage(format_args!(
+            "refusing to overwrite {}, which is an input",
+            name.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
+/// What a path's symbolic links lead to.
+enum Target {
+    /// A file that is already open, and may hold what others have written to it.
+    #[cfg_attr(not(unix), allow(dead_code))]
+    Descriptor(File),
+    /// A path that is no link. Nothing need be there.
+    Path(PathBuf),
+}
+
+/// Follows links one at a time, because a descriptor's own link leads on to an ordinary path.
+fn follow_links(path: &Path) -> io::Result<Target> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        #[cfg(unix)]
+        if let Some(file) = open_descriptor(&path) {
+            return file.map(Target::Descriptor);
+        }
+        match fs::read_link(&path) {
+            Ok(next) => path = folder_of(&path).join(next),
+            Err(_) => break,
+        }
+    }
+    Ok(Target::Path(path))
+}
+
+/// Opens a path such as `/dev/fd/1` or `/proc/7/fd/1`. `None` for any other path.
+#[cfg(unix)]
+fn open_descriptor(path: &Path) -> Option<io::Result<File>> {
+    let number: u32 = path.file_name()?.to_str()?.parse().ok()?;
+    let folder = folder_of(path).canonicalize().ok()?;
+    let is_own = fs::canonicalize("/dev/fd").is_ok_and(|own| own == folder);
+    let has_descriptors = is_own || (folder.starts_with("/proc") && folder.ends_with("fd"));
+    // A duplicate shares its position with the shell. Opening the path again would not.
+    has_descriptors.then(|| match (is_own, number) {
+        (true, 1) => duplicate(io::stdout()),
+        (true, 2) => duplicate(io::stderr()),
+        _ => File::options().append(true).open(path),
+    })
+}
+
+#[cfg(unix)]
+fn duplicate(stream: impl std::os::fd::AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
+#[cfg(windows)]
+fn duplicate(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
+    stream.as_handle().try_clone_to_owned().map(File::from)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let folder = path.parent().filter(|folder| *folder != Path::new(""));
+    folder.unwrap_or(Path::new("."))
+}
+
+fn hidden_name() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
     builder.prefix(PREFIX).suffix(SUFFIX);
     builder
 }
 
-fn replace<F>(file: NamedTempFile<F>, target: &Path) -> io::Result<()> {
-    file.persist(target)
-        .map(drop)
-        .map_err(|failure| failure.error)
-}
-
+/// Files made with `O_TMPFILE`.
 #[cfg(target_os = "linux")]
-mod nameless {
+mod unnamed {
     use std::os::fd::AsRawFd;
+    use std::sync::LazyLock;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
 
     use super::*;
 
+    const DESCRIPTORS: &str = "/proc/self/fd";
+
     /// `None` if the file system has no such files, or there is no /proc to name them through.
     pub fn create(folder: &Path) -> Option<File> {
+        static HAS_PROC: LazyLock<bool> = LazyLock::new(|| Path::new(DESCRIPTORS).exists());
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
-        Path::new(&handle(&file)).exists().then_some(file)
+        let file = open(folder, flags, Mode::from_raw_mode(0o666)).ok()?;
+        HAS_PROC.then(|| file.into())
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        Ok(linkat(
-            CWD,
-            handle(file),
-            CWD,
-            name,
-            AtFlags::SYMLINK_FOLLOW,
-        )?)
-    }
-
-    fn handle(file: &File) -> String {
-        format!("/proc/self/fd/{}", file.as_raw_fd())
+        let descriptor = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
+        Ok(linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }
 }

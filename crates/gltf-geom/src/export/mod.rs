@@ -17,9 +17,11 @@ mod file;
 mod glb;
 mod npz;
 mod obj;
+mod omissions;
 mod ply;
 mod records;
 mod stl;
+mod zip;
 
 use std::io::Write;
 use std::path::Path;
@@ -27,7 +29,7 @@ use std::str::FromStr;
 
 #[cfg(feature = "batch")]
 pub(crate) use file::remove_leftovers;
-pub use file::{require_not_input, save};
+pub use file::{OutputFile, save};
 
 use crate::error::{Error, Result};
 use crate::scene::{Flatten, MeshView, Want};
@@ -82,40 +84,6 @@ impl FileFormat {
             Self::Obj | Self::Ply => usual,
             Self::Npz | Self::Glb => usual.tangents(Want::IfPresent),
         }
-    }
-
-    /// What the mesh has and this format cannot hold, each in a few words.
-    pub fn losses(self, mesh: MeshView<'_>) -> Vec<String> {
-        let (is_stl, is_obj) = (self == Self::Stl, self == Self::Obj);
-        let counted = |count: usize, what: &str| {
-            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
-        };
-        let has_alpha = || {
-            mesh.colors
-                .is_some_and(|colors| colors.iter().any(|color| color[3] < 1.0))
-        };
-        let losses = [
-            (
-                is_stl && !mesh.lines.is_empty(),
-                counted(mesh.lines.len(), "line"),
-            ),
-            (
-                is_stl && !mesh.points.is_empty(),
-                counted(mesh.points.len(), "point"),
-            ),
-            (is_stl && mesh.normals.is_some(), "vertex normals".into()),
-            (is_stl && mesh.uvs.is_some(), "UVs".into()),
-            (is_stl && mesh.colors.is_some(), "colours".into()),
-            (is_obj && has_alpha(), "the colours' alpha".into()),
-            (
-                !matches!(self, Self::Npz | Self::Glb) && mesh.tangents.is_some(),
-                "tangents".into(),
-            ),
-        ];
-        losses
-            .into_iter()
-            .filter_map(|(is_lost, what)| is_lost.then_some(what))
-            .collect()
     }
 
     /// Roughly how many bytes [`Self::write`] will write, for showing progress.
@@ -174,4 +142,16 @@ fn space_note(mesh: MeshView<'_>) -> Option<String> {
     let ([x, y, z], unit) = (mesh.origin, mesh.unit);
     (mesh.origin != [0.0; 3] || unit != 1.0)
         .then(|| format!("origin {x:?} {y:?} {z:?} unit {unit:?}"))
+}
+
+/// Superseded by [`OutputFile::create`].
+#[doc(hidden)]
+pub fn require_not_input<'p>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = &'p Path>,
+) -> Result<()> {
+    match output.is_file() {
+        true => OutputFile::create(output, inputs).map(drop),
+        false => Ok(()),
+    }
 }

@@ -14,6 +14,9 @@ use crate::scene::{MeshRange, MeshView};
 const BATCH: usize = 8192;
 /// A name is repeated for each placement, so its length must not multiply the file's.
 const LONGEST_NAME: usize = 128;
+/// Blender does not know `p`, and warns once for each such line, so each names many points. This
+/// many keep a line far below the 64 KB that Blender reads at a time.
+const POINTS_PER_LINE: usize = 1024;
 
 /// Consecutive lines of one kind.
 #[derive(Clone)]
@@ -44,7 +47,7 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
     let mut lines = positions
         .chain(uvs)
         .chain(normals)
-        .chain(objects(&mesh))
+        .chain((!is_one_cloud(&mesh)).then(|| objects(&mesh)).into_iter().flatten())
         .peekable();
     let batches = std::iter::from_fn(|| {
         let (mut batch, mut count) = (Vec::new(), 0);
@@ -63,6 +66,15 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
         .write_in_order(work, out, batches, |batch, text| {
             batch.into_iter().for_each(|lines| lines.write(&mesh, text));
         })
+}
+
+/// Whether the mesh is one cloud of all its vertices. Readers take a file of bare vertices for that.
+fn is_one_cloud(mesh: &MeshView<'_>) -> bool {
+    let vertices = 0..mesh.positions.len() as u32;
+    mesh.triangles.is_empty()
+        && mesh.lines.is_empty()
+        && mesh.ranges.len() <= 1
+        && mesh.points.iter().copied().eq(vertices)
 }
 
 /// Each range's items, under a new object wherever a new placement starts.
@@ -161,7 +173,8 @@ fn items(mesh: &MeshView<'_>, corners: usize, list: &[u32], text: &mut Vec<u8>) 
         _ => &[],
     };
     let mut digits = itoa::Buffer::new();
-    for item in list.chunks_exact(corners) {
+    let per_line = if corners == 1 { POINTS_PER_LINE } else { corners };
+    for item in list.chunks(per_line) {
         text.push(b"plf"[corners - 1]);
         for &corner in item {
             let number = digits.format(u64::from(corner) + 1).as_bytes();

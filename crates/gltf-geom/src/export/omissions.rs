@@ -1,0 +1,86 @@
+//! Names what an output leaves out.
+
+use super::FileFormat;
+use crate::asset::Asset;
+use crate::scene::{MeshView, Pose};
+
+impl FileFormat {
+    /// What the mesh has and this format cannot hold, each in a few words.
+    pub fn losses(self, mesh: MeshView<'_>) -> Vec<String> {
+        let (is_stl, is_obj) = (self == Self::Stl, self == Self::Obj);
+        let holds_tangents = matches!(self, Self::Npz | Self::Glb);
+        let counted = |count: usize, what: &str| {
+            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+        };
+        let has_alpha = || mesh.colors.unwrap_or_default().iter().any(|c| c[3] < 1.0);
+        let (lines, points) = (mesh.lines.len(), mesh.points.len());
+        those_that_apply(&[
+            (is_stl && lines > 0, &counted(lines, "line")),
+            (is_stl && points > 0, &counted(points, "point")),
+            (is_stl && mesh.normals.is_some(), "vertex normals"),
+            (is_stl && mesh.uvs.is_some(), "UVs"),
+            (is_stl && mesh.colors.is_some(), "colours"),
+            (is_obj && has_alpha(), "the colours' alpha"),
+            (!holds_tangents && mesh.tangents.is_some(), "tangents"),
+        ])
+    }
+
+    /// What the model has and a flattened mesh of it lacks, such as `skins` and `textures`.
+    ///
+    /// A caller who chooses a pose is asking for one frame of one scene, so the other scenes and
+    /// what moves the model are then named only for GLB, which could have held them.
+    ///
+    /// ```
+    /// # use gltf_geom::{export::FileFormat, scene::Pose};
+    /// let asset = gltf_geom::Asset::open("samples/arm.glb")?;
+    /// assert!(FileFormat::Glb.omissions(&asset, &Pose::new()).contains(&"skins".into()));
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn omissions(self, asset: &Asset<'_>, pose: &Pose) -> Vec<String> {
+        let (source, document) = (&asset.source, &asset.source.document);
+        // An array that cannot be parsed is left out too.
+        let count = |length: Option<usize>| length.unwrap_or(usize::MAX);
+        let skins = count(source.skins().map(<[_]>::len).ok());
+        let animations = count(source.animations().map(<[_]>::len).ok());
+        let scenes = count(source.scenes().map(<[_]>::len).ok());
+        let materials = count(source.materials().map(<[_]>::len).ok());
+        let images = document.images.get(source.json(), "images");
+        let images = count(images.map(<[_]>::len).ok());
+        let cameras = document.cameras.get(source.json(), "cameras");
+        let cameras = count(cameras.map(<[_]>::len).ok());
+        let uses = |extension| document.extensions_used.iter().any(|e| &**e == extension);
+
+        let (mut has_targets, mut has_custom) = (false, false);
+        let (mut uv_sets, mut color_sets) = (0, 0);
+        for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+            let named = |prefix| {
+                let attributes = primitive.attributes.iter();
+                attributes.filter(|a| a.0.starts_with(prefix)).count()
+            };
+            has_targets |= !primitive.targets.is_empty();
+            has_custom |= named("_") > 0;
+            uv_sets = uv_sets.max(named("TEXCOORD_"));
+            color_sets = color_sets.max(named("COLOR_"));
+        }
+
+        let expects_all = self == Self::Glb || *pose == Pose::new();
+        those_that_apply(&[
+            (expects_all && skins > 0, "skins"),
+            (expects_all && animations > 0, "animations"),
+            (expects_all && has_targets, "morph targets"),
+            (expects_all && scenes > 1, "other scenes"),
+            (materials > 0, "materials"),
+            (images > 0, "textures"),
+            (cameras > 0, "cameras"),
+            (uses("KHR_lights_punctual"), "lights"),
+            (uv_sets > 1, "further UV sets"),
+            (color_sets > 1, "further colour sets"),
+            (has_custom, "custom attributes"),
+        ])
+    }
+}
+
+fn those_that_apply(candidates: &[(bool, &str)]) -> Vec<String> {
+    let applying = candidates.iter().filter(|(applies, _)| *applies);
+    applying.map(|(_, what)| what.to_string()).collect()
+}
