@@ -17,6 +17,8 @@ pub enum Failure {
     Usage(String),
     /// The command has already said what went wrong.
     Reported,
+    /// The command has already said what is wrong with the arguments.
+    ReportedUsage,
 }
 
 impl Failure {
@@ -25,6 +27,7 @@ impl Failure {
         let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
         let (message, status) = match &self {
             Self::Reported => return ExitCode::FAILURE,
+            Self::ReportedUsage => return ExitCode::from(2),
             Self::Output(error) if is_closed_pipe(error) => return ExitCode::SUCCESS,
             Self::Output(error) => (format!("cannot write the output: {error}"), 1),
             Self::Usage(message) => (message.clone(), 2),

@@ -1,138 +1,217 @@
-//! Finds the models to convert, and gives each an output name of its own.
+//! Finds the models to convert.
 
-use std::collections::{BTreeMap, HashSet};
-use std::io;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use walkdir::{DirEntry, WalkDir};
-
+use super::paths::{self, Key};
+use super::{journal, manifest};
 use crate::error::Error;
 
 const EXTENSIONS: [&str; 3] = ["glb", "gltf", "vrm"];
 
-/// The models among the inputs, in order.
-pub(super) struct Models {
-    /// Each one's absolute path, with the reason if it could not even be listed.
-    pub paths: BTreeMap<PathBuf, Option<Error>>,
-    /// The deepest folder that holds them all, which the output mirrors.
-    pub base: PathBuf,
+pub(super) struct Model {
+    /// The absolute path. A model's own link is kept, since its buffers lie beside the link.
+    pub path: Box<Path>,
+    /// Stands for the path with every link followed.
+    pub file: Key,
+    pub is_link: bool,
+    /// Whether it was among the inputs itself, rather than found in a folder.
+    is_named: bool,
+    /// Why it could not even be listed.
+    pub error: Option<Error>,
 }
 
-impl Models {
-    /// Searches the folders among `inputs`, but never the folder `output`.
+pub(super) struct Inputs {
+    /// In order of their paths, each once.
+    pub models: Vec<Model>,
+    /// The deepest folder that holds all the inputs, which the output mirrors.
+    pub base: PathBuf,
+    /// Whether any input is the output folder or lies in it.
+    pub are_in_output: bool,
+}
+
+impl Inputs {
+    /// Searches the folders among `inputs`. `output` is the output folder, with no links in it.
+    ///
+    /// The outputs of a batch are not models, unless they or their folder are among the inputs.
     pub fn find(inputs: &[PathBuf], output: &Path) -> Self {
-        let (mut paths, mut base) = (BTreeMap::new(), None::<PathBuf>);
-        for input in inputs.iter().map(|input| absolute(input)) {
-            let folder = if input.is_dir() {
-                &input
-            } else {
-                input.parent().unwrap_or(&input)
-            };
+        let mut search = Search::default();
+        let (mut base, mut are_in_output) = (None::<PathBuf>, false);
+        for input in inputs {
             // A misspelt input must not change the names of all the others' outputs.
-            if let Err(error) = input.metadata() {
-                let error = Error::io(&input, error);
-                paths.insert(input, Some(error));
+            let Some(folder) = search.add_input(input) else {
                 continue;
-            }
-            let shared = base
-                .as_ref()
-                .and_then(|base| base.ancestors().find(|base| folder.starts_with(base)));
-            base = Some(shared.unwrap_or(folder).to_owned());
-            if input.is_dir() {
-                paths.extend(search(&input, output));
-            } else {
-                paths.insert(input, None);
-            }
+            };
+            are_in_output |= folder.starts_with(output);
+            let base = base.get_or_insert_with(|| folder.clone());
+            while !folder.starts_with(&base) && base.pop() {}
         }
+        search.run(output);
+        if search.has_reached_output && !are_in_output {
+            search.note_outputs(output);
+        }
+
+        let mut models = search.models;
+        models.retain(|model| model.is_named || !search.outputs.contains(&model.file));
+        models.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        models.dedup_by(|a, b| a.path == b.path);
         Self {
-            paths,
+            models,
             base: base.unwrap_or_default(),
+            are_in_output,
         }
     }
 }
 
-fn search(folder: &Path, output: &Path) -> impl Iterator<Item = (PathBuf, Option<Error>)> {
-    let entries = WalkDir::new(folder).follow_links(true).into_iter();
-    // The output folder may be reached through a link, and so under another name.
-    let is_output =
-        move |entry: &DirEntry| entry.file_type().is_dir() && absolute(entry.path()) == output;
-    entries
-        .filter_entry(move |entry| entry.depth() == 0 || !is_output(entry))
-        .filter_map(|entry| match entry {
-            Ok(entry) => (!entry.file_type().is_dir() && is_model(entry.path()))
-                .then(|| (entry.into_path(), None)),
-            // A link back up the tree leads only to models that are found anyway.
-            Err(error) if error.loop_ancestor().is_some() => None,
+/// The part of a model's path that its output's name mirrors.
+pub(super) fn relative<'p>(model: &'p Path, base: &Path) -> &'p Path {
+    let below = model.strip_prefix(base).ok().filter(|p| p.is_relative());
+    below.unwrap_or(Path::new(model.file_name().unwrap_or_default()))
+}
+
+/// Visits each folder once, and follows links last, so that a model gets its most direct path.
+#[derive(Default)]
+struct Search {
+    models: Vec<Model>,
+    folders: Vec<Folder>,
+    links: VecDeque<PathBuf>,
+    visited: HashSet<Key>,
+    /// The files that the manifests along the way name as outputs.
+    outputs: HashSet<Key>,
+    has_reached_output: bool,
+    /// The last input's folder, as given and as resolved. A list names many files of one folder.
+    last_folder: (PathBuf, PathBuf),
+}
+
+struct Folder {
+    path: PathBuf,
+    /// The path with every link followed.
+    real: PathBuf,
+    is_input: bool,
+}
+
+impl Search {
+    /// Returns the input's folder, or the input if it is one; `None` if it is not there.
+    fn add_input(&mut self, input: &Path) -> Option<PathBuf> {
+        let given = std::path::absolute(input).unwrap_or_else(|_| input.to_owned());
+        let folder = given.parent().unwrap_or(&given);
+        if folder != self.last_folder.0 {
+            let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            self.last_folder = (folder.to_owned(), real);
+        }
+        let path = match given.file_name() {
+            Some(name) => self.last_folder.1.join(name),
+            None => given.clone(),
+        };
+        let found = fs::symlink_metadata(&path).and_then(|entry| match entry.is_file() {
+            true => Ok(path.clone()),
+            false => path.canonicalize(),
+        });
+        match found {
             Err(error) => {
-                let path = error.path()?.to_owned();
-                let error = Error::io(
-                    &path,
-                    error.into_io_error().unwrap_or(io::ErrorKind::Other.into()),
-                );
-                (is_model(&path) || path.is_dir()).then_some((path, Some(error)))
+                self.add_failure(path, error);
+                None
             }
-        })
+            Ok(real) if real.is_dir() => {
+                self.add_folder(real.clone(), real.clone(), true);
+                Some(real)
+            }
+            Ok(real) => {
+                self.add_model(&path, &real, real != path, true);
+                Some(self.last_folder.1.clone())
+            }
+        }
+    }
+
+    fn run(&mut self, output: &Path) {
+        loop {
+            while let Some(folder) = self.folders.pop() {
+                if let Err(error) = self.list(&folder, output) {
+                    self.add_failure(folder.path, error);
+                }
+            }
+            let Some(link) = self.links.pop_front() else {
+                return;
+            };
+            match link.canonicalize() {
+                Ok(real) if real.is_dir() => self.add_folder(link, real, false),
+                Ok(real) if is_model(&link) => {
+                    self.has_reached_output |= real.starts_with(output);
+                    self.add_model(&link, &real, true, false);
+                }
+                Err(error) if is_model(&link) => self.add_failure(link, error),
+                _ => {}
+            }
+        }
+    }
+
+    fn list(&mut self, folder: &Folder, output: &Path) -> io::Result<()> {
+        self.has_reached_output |= folder.real.starts_with(output);
+        let (mut links, mut subfolders) = (Vec::new(), Vec::new());
+        for entry in fs::read_dir(&folder.path)? {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            if kind.is_symlink() {
+                links.push(entry.path());
+            } else if kind.is_dir() {
+                subfolders.push(name);
+            } else if is_model(name.as_ref()) {
+                self.add_model(&entry.path(), &folder.real.join(name), false, false);
+            } else if name == manifest::NAME && !folder.is_input && folder.real != output {
+                self.note_outputs(&folder.real);
+            }
+        }
+        // The order decides which link names a model, so it must not be the file system's.
+        links.sort_unstable();
+        subfolders.sort_unstable();
+        self.links.extend(links);
+        for name in subfolders.iter().rev() {
+            self.add_folder(folder.path.join(name), folder.real.join(name), false);
+        }
+        Ok(())
+    }
+
+    fn note_outputs(&mut self, folder: &Path) {
+        let paths = journal::recorded_outputs(folder).map(|name| folder.join(name));
+        self.outputs
+            .extend(paths.filter(|path| is_model(path)).map(paths::key));
+    }
+
+    fn add_folder(&mut self, path: PathBuf, real: PathBuf, is_input: bool) {
+        if self.visited.insert(paths::key(&real)) {
+            self.folders.push(Folder {
+                path,
+                real,
+                is_input,
+            });
+        }
+    }
+
+    fn add_model(&mut self, path: &Path, real: &Path, is_link: bool, is_named: bool) {
+        self.models.push(Model {
+            path: path.into(),
+            file: paths::key(real),
+            is_link,
+            is_named,
+            error: None,
+        });
+    }
+
+    fn add_failure(&mut self, path: PathBuf, error: io::Error) {
+        self.models.push(Model {
+            file: paths::key(&path),
+            is_link: false,
+            is_named: true,
+            error: Some(Error::io(&path, error)),
+            path: path.into(),
+        });
+    }
 }
 
 /// macOS leaves a `._name` beside each file on foreign disks and in zips. It is no model.
 fn is_model(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
-        && !path
-            .file_name()
-            .unwrap_or_default()
-            .as_encoded_bytes()
-            .starts_with(b"._")
-}
-
-/// One spelling for each path. A model's own link is kept, since its buffers lie beside the link.
-pub(super) fn absolute(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !path.is_dir() => {
-            folder.canonicalize().map(|folder| folder.join(name))
-        }
-        _ => path.canonicalize(),
-    };
-    resolved.unwrap_or(path)
-}
-
-/// A path as text for the manifest. Bytes that are not UTF-8 become `%XX`, and so stay distinct.
-pub(super) fn text(path: &Path) -> String {
-    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
-    chunks
-        .flat_map(|chunk| {
-            [chunk.valid()]
-                .into_iter()
-                .chain(percent_encode(chunk.invalid(), NON_ALPHANUMERIC))
-        })
-        .collect()
-}
-
-/// The output names that are spoken for, folded to lower case as some file systems fold them.
-#[derive(Default)]
-pub(super) struct Names(HashSet<String>);
-
-impl Names {
-    /// Whether the name was still free.
-    pub fn claim(&mut self, name: &str) -> bool {
-        self.0.insert(name.to_lowercase())
-    }
-
-    /// `chairs/a.glb` gets `chairs/a.glb.ply`, which keeps it apart from `chairs/a.gltf`. If that is
-    /// taken, by a model of an earlier run, say, it gets `chairs/a.glb~2.ply`.
-    pub fn choose(&mut self, relative: &Path, extension: &str) -> String {
-        let stem = text(relative);
-        let mut name = format!("{stem}.{extension}");
-        for number in 2.. {
-            if self.claim(&name) {
-                break;
-            }
-            name = format!("{stem}~{number}.{extension}");
-        }
-        name
-    }
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    EXTENSIONS.iter().any(|e| extension.eq_ignore_ascii_case(e)) && !name.starts_with(b"._")
 }

@@ -2,39 +2,39 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-pub(super) struct Admission {
+pub(super) struct MemoryPool {
     free: Mutex<u64>,
     freed: Condvar,
     /// Held while waiting, so that a stream of small models cannot keep a large one out.
-    door: Mutex<()>,
+    queue: Mutex<()>,
 }
 
 /// Memory that is set aside until this is dropped.
-pub(super) struct Grant<'a>(&'a Admission, u64);
+pub(super) struct Reservation<'a>(&'a MemoryPool, u64);
 
-impl Admission {
+impl MemoryPool {
     pub fn new(total: u64) -> Self {
         Self {
             free: Mutex::new(total),
             freed: Condvar::new(),
-            door: Mutex::new(()),
+            queue: Mutex::new(()),
         }
     }
 
     /// Waits until `bytes` are free. They must be no more than the total, and the caller must hold
-    /// no other grant.
-    pub fn admit(&self, bytes: u64) -> Grant<'_> {
-        let _first_in_line = self.door.lock();
+    /// no other reservation.
+    pub fn reserve(&self, bytes: u64) -> Reservation<'_> {
+        let _first_in_line = self.queue.lock();
         let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
         *self
             .freed
             .wait_while(free, |free| *free < bytes)
             .unwrap_or_else(PoisonError::into_inner) -= bytes;
-        Grant(self, bytes)
+        Reservation(self, bytes)
     }
 }
 
-impl Drop for Grant<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += self.1;
         self.0.freed.notify_all();
@@ -46,14 +46,14 @@ mod tests {
     use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
     #[test]
-    fn grants_never_add_up_to_more_than_the_total() {
-        let (admission, in_use) = (super::Admission::new(10), AtomicU64::new(0));
+    fn reservations_never_add_up_to_more_than_the_total() {
+        let (pool, in_use) = (super::MemoryPool::new(10), AtomicU64::new(0));
         std::thread::scope(|scope| {
             for bytes in [1, 3, 6, 7, 10] {
-                let (admission, in_use) = (&admission, &in_use);
+                let (pool, in_use) = (&pool, &in_use);
                 scope.spawn(move || {
                     for _ in 0..200 {
-                        let _grant = admission.admit(bytes);
+                        let _reservation = pool.reserve(bytes);
                         assert!(in_use.fetch_add(bytes, SeqCst) + bytes <= 10);
                         std::thread::yield_now();
                         in_use.fetch_sub(bytes, SeqCst);
