@@ -158,7 +158,8 @@ def test_large_outputs_keep_their_order_and_their_lines(tmp_path, mixed):
         ("p", "points"),
     ]:
         rows = [line[2:] for line in obj if line.startswith(f"{keyword} ")]
-        values = np.loadtxt(rows, arrays[name].dtype)
+        values = np.array(" ".join(rows).split(), arrays[name].dtype)
+        values = values.reshape(arrays[name].shape)
         np.testing.assert_array_equal(values, arrays[name] + (keyword != "v"))
     assert sum(line.startswith("o ") for line in obj) == 101
 

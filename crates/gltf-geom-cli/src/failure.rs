@@ -32,7 +32,11 @@ impl Failure {
             Self::Output(error) => (format!("cannot write the output: {error}"), 1),
             Self::Usage(message) => (message.clone(), 2),
             Self::File(file, error) => match error.kind() {
-                ErrorKind::Write { source } | ErrorKind::Io { source, .. } if is_closed_pipe(source) => return ExitCode::SUCCESS,
+                ErrorKind::Write { source } | ErrorKind::Io { source, .. }
+                    if is_closed_pipe(source) =>
+                {
+                    return ExitCode::SUCCESS;
+                }
                 ErrorKind::Write { .. } => (error.to_string(), 1),
                 ErrorKind::Io { path, .. } if path == file || error.pointer().is_empty() => {
                     (error.to_string(), 1)
@@ -57,6 +61,7 @@ pub fn hint(error: &gltf_geom::Error) -> String {
         ErrorKind::Budget { .. } => " (--max-bytes)".into(),
         ErrorKind::BatchMemory { .. } => " (--memory)".into(),
         ErrorKind::OutsideRoot { .. } => " (--root)".into(),
+        ErrorKind::Extension { name } => format!(" (--allow-extension {name})"),
         _ => String::new(),
     }
 }

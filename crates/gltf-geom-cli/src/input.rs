@@ -21,6 +21,10 @@ pub struct Reading {
     /// Also allow buffers anywhere below this folder, not just below the model's own
     #[arg(long, global = true, value_name = "DIR", value_parser = folder, display_order = 102)]
     root: Option<PathBuf>,
+
+    /// Read files that require this extension, which you know leaves geometry alone; may be repeated
+    #[arg(long, global = true, value_name = "NAME", display_order = 103)]
+    allow_extension: Vec<String>,
 }
 
 impl Reading {
@@ -32,7 +36,9 @@ impl Reading {
         if let Some(root) = &self.root {
             options = options.root(root);
         }
-        options
+        self.allow_extension
+            .iter()
+            .fold(options, Options::allow_extension)
     }
 
     pub fn open(&self, file: &Path) -> Outcome<Asset<'static>> {

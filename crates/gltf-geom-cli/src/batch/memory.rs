@@ -28,7 +28,13 @@ fn cgroup_limit(groups: &str, mount: &Path) -> Option<u64> {
         };
         let groups = Path::new(group.trim_start_matches('/')).ancestors();
         let paths = groups.flat_map(|group| files.iter().map(move |file| group.join(file)));
-        let read = |path| fs::read_to_string(root.join(path)).ok()?.trim().parse().ok();
+        let read = |path| {
+            fs::read_to_string(root.join(path))
+                .ok()?
+                .trim()
+                .parse()
+                .ok()
+        };
         paths.filter_map(read).min()
     };
     groups.lines().filter_map(limit_of).min()
@@ -57,7 +63,10 @@ mod tests {
         assert_eq!(limit("0::/slurm/job_7/step_0\n"), Some(4000));
         assert_eq!(limit("0::/slurm/job_8\n"), Some(1000));
         assert_eq!(limit("5:cpu:/slurm\n4:memory:/job\n0::/\n"), Some(3000));
-        assert_eq!(limit("4:memory:/docker/seen_only_by_the_host\n"), Some(8000));
+        assert_eq!(
+            limit("4:memory:/docker/seen_only_by_the_host\n"),
+            Some(8000)
+        );
         assert_eq!(limit("0::/user.slice\n"), None);
     }
 }

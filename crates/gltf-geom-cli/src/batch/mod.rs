@@ -115,10 +115,22 @@ impl Batch {
             return Err(Failure::Reported);
         }
         let remarks = [
-            ("warning: outputs that lack part of their model (see `left_out` in the manifest)", totals.incomplete),
-            ("warning: models with parts that could not be used (see `warnings` in the manifest)", totals.with_warnings),
-            ("warning: outputs with a numbered name, since a file that batch did not write has the usual one", totals.renamed),
-            ("note: links passed over, since they lead to one of the other models", totals.duplicates),
+            (
+                "warning: outputs that lack part of their model (see `left_out` in the manifest)",
+                totals.incomplete,
+            ),
+            (
+                "warning: models with parts that could not be used (see `warnings` in the manifest)",
+                totals.with_warnings,
+            ),
+            (
+                "warning: outputs with a numbered name, since a file that batch did not write has the usual one",
+                totals.renamed,
+            ),
+            (
+                "note: links passed over, since they lead to one of the other models",
+                totals.duplicates,
+            ),
         ];
         for (remark, count) in remarks.into_iter().filter(|&(_, count)| count > 0) {
             say(format_args!("{remark}: {}", grouped(count as u64)));

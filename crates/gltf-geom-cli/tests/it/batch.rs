@@ -13,10 +13,10 @@ use tempfile::tempdir;
 use crate::fixture::Model;
 use crate::program::{SAMPLE, command, run};
 
-const BATCH: [&str; 6] = ["batch", "in", "-o", "out", "--format", "ply"];
+pub const BATCH: [&str; 6] = ["batch", "in", "-o", "out", "--format", "ply"];
 
 /// The manifest's lines, by their input's path below `folder`. None may appear twice.
-fn manifest(folder: &Path) -> BTreeMap<String, Value> {
+pub fn manifest(folder: &Path) -> BTreeMap<String, Value> {
     let text = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
     let entry = |line| {
         let entry: Value = serde_json::from_str(line).unwrap();
@@ -30,7 +30,7 @@ fn manifest(folder: &Path) -> BTreeMap<String, Value> {
 }
 
 #[track_caller]
-fn assert_counts(folder: &Path, arguments: &[&str], converted: usize, up_to_date: usize) {
+pub fn assert_counts(folder: &Path, arguments: &[&str], converted: usize, up_to_date: usize) {
     let summary = run(folder, arguments).output();
     assert!(
         summary.starts_with(&format!("{converted} converted")),
@@ -195,7 +195,9 @@ fn a_run_that_is_killed_again_and_again_loses_and_repeats_nothing() {
         child.kill().unwrap();
         child.wait().unwrap();
     }
-    // What a kill at the worst moments would leave.
+    // The last worker may outlive its supervisor by a moment.
+    run(folder, &BATCH).output();
+    // What a power cut at the worst moments would leave.
     let lines = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
     fs::write(
         folder.join("out/manifest.jsonl"),
@@ -271,22 +273,18 @@ fn a_model_waits_for_more_memory_and_fails_only_if_the_total_is_too_little() {
         model.mesh(json!({"attributes": {"POSITION": zeros}}));
         model.write(folder, name);
     }
-    assert_eq!(
-        run(
-            folder,
-            &[&BATCH[..], &["--memory", "2M", "--threads", "4"]].concat()
-        )
-        .status,
-        Some(1)
-    );
+    let options = ["--memory", "2M", "--threads", "4"];
+    let limited = run(folder, &[&BATCH[..], &options].concat());
+    assert_eq!(limited.status, Some(1));
     let entries = manifest(folder);
     assert_eq!(entries["in/large.glb"]["vertices"], 30_000);
     assert!(
         entries["in/vast.glb"]["error"]
             .as_str()
             .unwrap()
-            .contains("--memory")
+            .contains("`memory` option")
     );
+    assert!(limited.stderr.contains("(--memory)"), "{limited:?}");
 }
 
 #[test]
@@ -371,7 +369,7 @@ fn an_output_folder_behind_a_link_is_not_searched() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_that_now_dangles_loses_its_output() {
+fn a_link_that_now_dangles_keeps_its_output() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     let stored = Model::triangle().write(folder, "stored.glb");
@@ -381,7 +379,7 @@ fn a_link_that_now_dangles_loses_its_output() {
     fs::remove_file(stored).unwrap();
     assert_eq!(run(folder, &BATCH).status, Some(1));
     assert!(manifest(folder)["in/a.glb"]["error"].is_string());
-    assert!(!folder.join("out/a.glb.ply").exists());
+    assert!(folder.join("out/a.glb.ply").exists());
 }
 
 #[cfg(target_os = "linux")]

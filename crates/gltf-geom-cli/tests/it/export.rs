@@ -52,6 +52,83 @@ fn it_says_what_a_format_cannot_hold() {
 }
 
 #[test]
+fn it_names_what_the_model_has_and_a_static_mesh_lacks() {
+    let (folder, mut model) = (tempdir().unwrap(), Model::triangle());
+    let uvs = model.vectors(&[[0.0_f32; 2]; 3]);
+    model.primitive()["attributes"] =
+        json!({"POSITION": 0, "TEXCOORD_0": uvs, "TEXCOORD_1": uvs, "_HEAT": 0});
+    model.primitive()["targets"] = json!([{"POSITION": 0}]);
+    model.json["nodes"] = json!([{"mesh": 0}]);
+    model.json["skins"] = json!([{"joints": [0]}]);
+    model.json["animations"] = json!([{"channels": [], "samplers": []}]);
+    model.json["materials"] = json!([{}]);
+    model.json["images"] = json!([{"uri": "skin.png"}]);
+    model.write(folder.path(), "in.glb");
+
+    let (rig, rest) = (
+        "skins, animations, morph targets, ",
+        "materials, textures, further UV sets, custom attributes\n",
+    );
+    let left_out = |options: &[&str]| {
+        let run = run(
+            folder.path(),
+            &[&["export", "in.glb", "-o"], options].concat(),
+        );
+        run.stderr.split_once("the model's ").unwrap().1.to_owned()
+    };
+    assert_eq!(left_out(&["out.glb"]), [rig, rest].concat());
+    assert_eq!(left_out(&["out.obj"]), [rig, rest].concat());
+    assert_eq!(
+        left_out(&["out.glb", "--animation", "0"]),
+        [rig, rest].concat()
+    );
+    assert_eq!(left_out(&["out.obj", "--animation", "0"]), rest);
+
+    run(folder.path(), &["batch", "in.glb", "-o", "out"]).output();
+    let entry = &crate::batch::manifest(folder.path())["in.glb"];
+    assert_eq!(entry["left_out"].as_array().unwrap().len(), 7);
+}
+
+#[test]
+fn obj_has_few_of_the_point_statements_that_blender_warns_of() {
+    let (folder, mut model) = (tempdir().unwrap(), Model::new());
+    let positions = model.vectors(&[[0.0_f32; 3]; 1500]);
+    let cloud = json!({"attributes": {"POSITION": positions}, "mode": 0});
+    let points_on_each_line = |model: &Model| {
+        model.write(folder.path(), "in.glb");
+        let arguments = ["export", "in.glb", "-o", "-", "--format", "obj"];
+        let text = run(folder.path(), &arguments).output();
+        let statements = text.lines().filter_map(|line| line.strip_prefix("p "));
+        Vec::from_iter(statements.map(|line| line.split(' ').count()))
+    };
+    model.mesh(cloud.clone());
+    assert_eq!(points_on_each_line(&model), [0; 0]);
+    model.mesh(cloud);
+    assert_eq!(points_on_each_line(&model), [1024, 476, 1024, 476]);
+}
+
+#[test]
+fn npz_entries_can_be_walked_in_order_as_cnpy_does() {
+    let folder = tempdir().unwrap();
+    run(folder.path(), &["export", SAMPLE, "-o", "a.npz"]).output();
+    let bytes = fs::read(folder.path().join("a.npz")).unwrap();
+    let (mut rest, mut names) = (&bytes[..], Vec::new());
+    while rest.starts_with(b"PK\x03\x04") {
+        let number = |at: usize, n| rest[at..][..n].iter().rfold(0, |a, &b| a << 8 | b as usize);
+        let (flags, size) = (number(6, 2), number(18, 4));
+        let (name, extra) = (number(26, 2), number(28, 2));
+        assert_eq!(flags & 8, 0, "there is a data descriptor");
+        names.push(str::from_utf8(&rest[30..][..name]).unwrap());
+        rest = &rest[30 + name + extra + size..];
+    }
+    assert!(rest.starts_with(b"PK\x01\x02"));
+    assert_eq!(
+        (names[0], names[names.len() - 1]),
+        ("positions.npy", "unit.npy")
+    );
+}
+
+#[test]
 fn it_never_overwrites_the_model_or_its_buffer() {
     let folder = tempdir().unwrap();
     let path = Model::triangle().write(folder.path(), "in.glb");

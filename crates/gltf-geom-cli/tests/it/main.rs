@@ -1,6 +1,7 @@
 //! The command line as its users see it.
 
 mod batch;
+mod batch_files;
 mod check;
 mod dump;
 mod explain;
@@ -8,6 +9,7 @@ mod export;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 mod info;
+mod outputs;
 mod pack;
 mod program;
 mod reading;

@@ -87,6 +87,22 @@ fn the_budget_and_the_root_are_options() {
 }
 
 #[test]
+fn a_required_extension_is_read_once_it_is_vouched_for() {
+    let required = json!(["ACME_paint", "ACME_sound"]);
+    let folder = folder_with(&Model::triangle().with("/extensionsRequired", required));
+    let run = |line: &str| run(folder.path(), &Vec::from_iter(line.split(' ')));
+    for command in ["dump a.glb", "export a.glb -o a.ply", "batch a.glb -o out"] {
+        let refused = run(&format!("{command} --allow-extension ACME_paint"));
+        assert_eq!(refused.status, Some(1));
+        assert!(refused.stderr.contains("--allow-extension ACME_sound"));
+        run(&format!(
+            "{command} --allow-extension ACME_paint --allow-extension ACME_sound"
+        ))
+        .output();
+    }
+}
+
+#[test]
 fn control_characters_from_the_file_never_reach_the_terminal() {
     let name = "a\u{1b}[2J\r\u{9b}\u{202e}b";
     let model = Model::triangle()

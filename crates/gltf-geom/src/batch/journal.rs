@@ -172,12 +172,13 @@ pub(super) fn recorded_outputs(folder: &Path) -> impl Iterator<Item = String> + 
     let finished = lines::peek(&folder.join(manifest::NAME))
         .filter(|line| !line.trim_ascii().is_empty())
         .map_while(|line| Entry::parse(&line).ok());
-    let unfinished = lines::peek(&folder.join(NAME)).filter_map(|line| {
-        match serde_json::from_slice(&line).ok()? {
-            Record::Removed { line, .. } | Record::Committing(line) => Some(line),
-            _ => None,
-        }
-    });
+    let unfinished =
+        lines::peek(&folder.join(NAME)).filter_map(|line| {
+            match serde_json::from_slice(&line).ok()? {
+                Record::Removed { line, .. } | Record::Committing(line) => Some(line),
+                _ => None,
+            }
+        });
     let entries = finished.chain(unfinished);
     entries.filter_map(|entry| Some(entry.converted.or(entry.kept)?.output))
 }

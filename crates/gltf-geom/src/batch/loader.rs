@@ -1,15 +1,16 @@
 //! Opens models within the run's total of memory.
 
 use std::fs::{self, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::pool::MemoryPool;
 use crate::asset::{Asset, Options};
+use crate::container::glb::MAGIC;
 use crate::error::{Error, ErrorKind, Result};
 
-/// About what a parsed document takes for each byte of its text, the text included.
-const PER_JSON_BYTE: u64 = 3;
+/// A first guess at the memory that a model takes for each byte of its file.
+const PER_FILE_BYTE: u64 = 3;
 
 pub(super) struct Loader<'a> {
     options: &'a Options,
@@ -34,7 +35,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Gives `work` the model at `path`, and the bytes that are reserved for it.
+    /// Gives `work` the model at `path`, and the bytes that are reserved for it. See [`confine`].
     ///
     /// The budget refuses a model before allocating for it, and says how much it had planned by
     /// then. So a model that outgrows its reservation waits for a larger one, and starts again.
@@ -44,26 +45,36 @@ impl<'a> Loader<'a> {
         length: u64,
         work: impl Fn(Asset<'static>, u64) -> Result<T>,
     ) -> Result<T> {
-        let total = self.total;
-        let guess = length.saturating_mul(PER_JSON_BYTE);
-        let mut bytes = self.share.max(guess).min(total);
+        let (total, own_max_bytes) = (self.total, self.options.0.max_bytes);
+        // The JSON is read before the budget applies, so a file that is large here is measured.
+        let text = match length > self.share / 4 {
+            true => json_length(path).unwrap_or(length),
+            false => length,
+        };
+        if text > total {
+            let needed = text;
+            return Err(ErrorKind::BatchMemory { needed, total }.into());
+        }
+        let mut bytes = self
+            .share
+            .max(length.saturating_mul(PER_FILE_BYTE))
+            .min(total);
         loop {
             let _reservation = self.pool.reserve(bytes);
             let threads = (bytes / self.share).max(1) as usize * self.threads_per_share;
-            let own_max_bytes = self.options.0.max_bytes;
-            let mut limit = own_max_bytes.unwrap_or(u64::MAX);
+            let mut own_limit = own_max_bytes.unwrap_or(u64::MAX);
             let options = self.options.clone().threads(threads);
-            let opened = options.max_bytes(limit.min(bytes)).open(path);
-            let outcome = opened.and_then(|mut asset| {
+            let options = options.max_bytes(own_limit.min(bytes.saturating_sub(text)));
+            let outcome = options.open(path).and_then(|mut asset| {
                 // The default budget depends on the model's files, so it is known only now.
                 asset.source.max_bytes = own_max_bytes;
-                limit = asset.source.budget().limit();
-                asset.source.max_bytes = Some(limit.min(bytes));
+                own_limit = asset.source.budget().limit();
                 work(asset, bytes)
             });
             let needed = match outcome.as_ref().map_err(Error::kind) {
-                Err(&ErrorKind::Budget { needed, limit: hit }) if hit == bytes || hit < limit => {
-                    needed
+                Err(&ErrorKind::BatchMemory { needed, .. }) => needed,
+                Err(&ErrorKind::Budget { needed, limit }) if limit < own_limit => {
+                    needed.saturating_add(bytes.saturating_sub(limit))
                 }
                 _ => return outcome,
             };
@@ -73,6 +84,36 @@ impl<'a> Loader<'a> {
             bytes = needed.max(bytes.saturating_mul(2)).min(total);
         }
     }
+}
+
+/// Parses the arrays that are otherwise parsed on first use, and lowers the asset's budget to what
+/// the JSON then leaves of `memory`.
+pub(super) fn confine(asset: &mut Asset<'_>, memory: u64, is_animated: bool) -> Result<()> {
+    let source = &asset.source;
+    let failures = [
+        source.scenes().err(),
+        source.nodes().err(),
+        source.skins().err(),
+        source.materials().err(),
+        is_animated.then(|| source.animations().err()).flatten(),
+    ];
+    // Any other fault matters only to a call that depends on the array.
+    let is_over_budget = |error: &Error| matches!(error.kind(), ErrorKind::Budget { .. });
+    if let Some(error) = failures.into_iter().flatten().find(is_over_budget) {
+        return Err(error);
+    }
+    let left = memory.saturating_sub(source.json_bytes());
+    asset.source.max_bytes = Some(left.min(source.budget().limit()));
+    Ok(())
+}
+
+/// The length of a GLB file's JSON chunk; `None` for any other file.
+fn json_length(path: &Path) -> Option<u64> {
+    let mut words = [[0; 4]; 4];
+    let mut file = fs::File::open(path).ok()?;
+    let length = file.metadata().ok()?.len();
+    file.read_exact(words.as_flattened_mut()).ok()?;
+    (words[0] == *MAGIC).then(|| length.min(u32::from_le_bytes(words[3]).into()))
 }
 
 /// A model's metadata. Anything but a regular file is refused, since reading it might never end.

@@ -77,8 +77,15 @@ impl Matching {
         names: &Names,
     ) -> Result<()> {
         let models = inputs.models.iter();
-        let by_path: HashMap<Key, usize> = models.clone().map(|m| paths::key(&m.path)).zip(0..).collect();
-        let files: HashSet<Key> = models.filter(|m| inputs.are_in_output || m.is_link).map(|m| m.file).collect();
+        let by_path: HashMap<Key, usize> = models
+            .clone()
+            .map(|m| paths::key(&m.path))
+            .zip(0..)
+            .collect();
+        let files: HashSet<Key> = models
+            .filter(|m| inputs.are_in_output || m.is_link)
+            .map(|m| m.file)
+            .collect();
         manifest.scan(|entry, _| {
             let owns_output = entry.output().is_some_and(|converted| {
                 let name = &converted.output;

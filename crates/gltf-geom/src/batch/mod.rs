@@ -150,9 +150,16 @@ impl Batch {
             totals: Default::default(),
             progress: &progress,
         };
-        let own_lines = if self.is_after_crash { crashed_lines } else { 0..0 };
+        let own_lines = if self.is_after_crash {
+            crashed_lines
+        } else {
+            0..0
+        };
         let (manifest, tasks) = plan::plan(&run, inputs, manifest, own_lines)?;
         run.perform(tasks, &manifest)?;
-        Ok(run.totals.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(run
+            .totals
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -61,7 +61,13 @@ pub(super) fn plan(
     let matching = Matching::new(&inputs, &manifest, &run.real_folder, &run.names)?;
     let duplicates = matching.duplicates(&inputs.models, &loader);
     run.update_totals(|totals| totals.duplicates = duplicates.iter().filter(|&&is| is).count());
-    let state = |is_duplicate| if is_duplicate { State::Done } else { State::New };
+    let state = |is_duplicate| {
+        if is_duplicate {
+            State::Done
+        } else {
+            State::New
+        }
+    };
 
     let mut planner = Planner {
         run,
@@ -175,10 +181,18 @@ impl Planner<'_> {
         Ok(text)
     }
 
-    fn redo(&mut self, model: usize, Item { mut entry, line, .. }: Item) -> Result<()> {
+    fn redo(
+        &mut self,
+        model: usize,
+        Item {
+            mut entry, line, ..
+        }: Item,
+    ) -> Result<()> {
         if !line.owns_output {
             (entry.converted, entry.kept) = (None, None);
-            entry.error.get_or_insert_with(|| "not converted yet".into());
+            entry
+                .error
+                .get_or_insert_with(|| "not converted yet".into());
         }
         let path = &*self.models[model].path;
         let output = entry.output().map(|output| output.output.as_str().into());
@@ -200,7 +214,10 @@ impl Planner<'_> {
         };
         item.line.owns_output
             && outputs::is_intact(self.run.folder, output)
-            && self.present_stamp(&self.models[model].path, output).as_ref() == Some(&output.stamp)
+            && self
+                .present_stamp(&self.models[model].path, output)
+                .as_ref()
+                == Some(&output.stamp)
     }
 
     fn present_stamp(&self, path: &Path, output: &Converted) -> Option<String> {

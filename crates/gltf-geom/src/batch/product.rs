@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::entry::Converted;
+use super::loader;
 use crate::asset::Asset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::FileFormat;
@@ -51,8 +52,9 @@ impl Recipe {
         serde_json::json!([REVISION, extension, samples, self.pose, self.flatten]).to_string()
     }
 
-    /// Makes the output within `memory` bytes, or fails with [`ErrorKind::Budget`].
-    pub fn make(&self, asset: Asset<'_>, memory: u64) -> Result<Product> {
+    /// Makes the output within `memory` bytes.
+    pub fn make(&self, mut asset: Asset<'_>, memory: u64) -> Result<Product> {
+        loader::confine(&mut asset, memory, self.pose != Pose::new())?;
         let mut flatten = self.flatten.clone();
         if self.samples.is_some() {
             // Samples have no tangents, which are slow to generate.
@@ -91,13 +93,13 @@ impl Product {
     }
 }
 
-fn require_memory_to_sample(mesh: &WorldMesh, count: usize, limit: u64) -> Result<()> {
+fn require_memory_to_sample(mesh: &WorldMesh, count: usize, total: u64) -> Result<()> {
     let lists = FileFormat::Npz.estimated_size(mesh.view()) + size_of_val(&*mesh.ranges) as u64;
     let needed = PER_SAMPLE
         .saturating_mul(count as u64)
         .saturating_add(lists + PER_SAMPLED_TRIANGLE * mesh.triangles.len() as u64);
-    match needed <= limit {
+    match needed <= total {
         true => Ok(()),
-        false => Err(ErrorKind::Budget { needed, limit }.into()),
+        false => Err(ErrorKind::BatchMemory { needed, total }.into()),
     }
 }

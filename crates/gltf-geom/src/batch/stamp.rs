@@ -20,7 +20,11 @@ pub(super) fn version(file: &Metadata) -> String {
 }
 
 /// The model's version, followed by a digest of the options and of its buffers' versions.
-pub(super) fn of<'p>(model: &str, options: &str, buffers: impl Iterator<Item = &'p Path>) -> String {
+pub(super) fn of<'p>(
+    model: &str,
+    options: &str,
+    buffers: impl Iterator<Item = &'p Path>,
+) -> String {
     let mut rest = options.to_owned();
     // A buffer that has gone since the model was opened is reported if it is read.
     rest.extend(buffers.filter_map(|path| Some(version(&fs::metadata(path).ok()?))));

@@ -65,7 +65,8 @@ impl<W: Write> Arrays<W> {
 
     /// Version 1.0 of the format, with the header padded to 128 bytes, which any shape here fits.
     fn add(&mut self, name: &str, dtype: &str, shape: &str, data: &[u8]) -> Result<()> {
-        let fields = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}), }}");
+        let fields =
+            format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}), }}");
         let padded = format!("{fields:117}\n");
         let length = 118_u16.to_le_bytes();
         let header = [b"\x93NUMPY\x01\x00", &length[..], padded.as_bytes()].concat();

@@ -47,7 +47,12 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
     let mut lines = positions
         .chain(uvs)
         .chain(normals)
-        .chain((!is_one_cloud(&mesh)).then(|| objects(&mesh)).into_iter().flatten())
+        .chain(
+            (!is_one_cloud(&mesh))
+                .then(|| objects(&mesh))
+                .into_iter()
+                .flatten(),
+        )
         .peekable();
     let batches = std::iter::from_fn(|| {
         let (mut batch, mut count) = (Vec::new(), 0);
@@ -173,7 +178,11 @@ fn items(mesh: &MeshView<'_>, corners: usize, list: &[u32], text: &mut Vec<u8>) 
         _ => &[],
     };
     let mut digits = itoa::Buffer::new();
-    let per_line = if corners == 1 { POINTS_PER_LINE } else { corners };
+    let per_line = if corners == 1 {
+        POINTS_PER_LINE
+    } else {
+        corners
+    };
     for item in list.chunks(per_line) {
         text.push(b"plf"[corners - 1]);
         for &corner in item {

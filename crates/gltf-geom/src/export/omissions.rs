@@ -37,27 +37,17 @@ impl FileFormat {
     /// # Ok::<(), gltf_geom::Error>(())
     /// ```
     pub fn omissions(self, asset: &Asset<'_>, pose: &Pose) -> Vec<String> {
-        let (source, document) = (&asset.source, &asset.source.document);
-        // An array that cannot be parsed is left out too.
-        let count = |length: Option<usize>| length.unwrap_or(usize::MAX);
-        let skins = count(source.skins().map(<[_]>::len).ok());
-        let animations = count(source.animations().map(<[_]>::len).ok());
-        let scenes = count(source.scenes().map(<[_]>::len).ok());
-        let materials = count(source.materials().map(<[_]>::len).ok());
-        let images = document.images.get(source.json(), "images");
-        let images = count(images.map(<[_]>::len).ok());
-        let cameras = document.cameras.get(source.json(), "cameras");
-        let cameras = count(cameras.map(<[_]>::len).ok());
+        let (document, text) = (&asset.source.document, asset.source.json());
         let uses = |extension| document.extensions_used.iter().any(|e| &**e == extension);
 
         let (mut has_targets, mut has_custom) = (false, false);
         let (mut uv_sets, mut color_sets) = (0, 0);
-        for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        for primitive in asset.primitives() {
             let named = |prefix| {
-                let attributes = primitive.attributes.iter();
-                attributes.filter(|a| a.0.starts_with(prefix)).count()
+                let attributes = primitive.attribute_names();
+                attributes.filter(|name| name.starts_with(prefix)).count()
             };
-            has_targets |= !primitive.targets.is_empty();
+            has_targets |= primitive.targets().len() > 0;
             has_custom |= named("_") > 0;
             uv_sets = uv_sets.max(named("TEXCOORD_"));
             color_sets = color_sets.max(named("COLOR_"));
@@ -65,13 +55,19 @@ impl FileFormat {
 
         let expects_all = self == Self::Glb || *pose == Pose::new();
         those_that_apply(&[
-            (expects_all && skins > 0, "skins"),
-            (expects_all && animations > 0, "animations"),
+            (expects_all && document.skins.count(text) > 0, "skins"),
+            (
+                expects_all && document.animations.count(text) > 0,
+                "animations",
+            ),
             (expects_all && has_targets, "morph targets"),
-            (expects_all && scenes > 1, "other scenes"),
-            (materials > 0, "materials"),
-            (images > 0, "textures"),
-            (cameras > 0, "cameras"),
+            (
+                expects_all && document.scenes.count(text) > 1,
+                "other scenes",
+            ),
+            (document.materials.count(text) > 0, "materials"),
+            (document.images.count(text) > 0, "textures"),
+            (document.cameras.count(text) > 0, "cameras"),
             (uses("KHR_lights_punctual"), "lights"),
             (uv_sets > 1, "further UV sets"),
             (color_sets > 1, "further colour sets"),

@@ -83,23 +83,6 @@ impl FileVersion {
     }
 }
 
-/// Numbers that change whenever a file does, and that mean the same after a restart.
-#[cfg(feature = "batch")]
-pub(crate) fn version_of(metadata: &Metadata) -> [i128; 4] {
-    let note = FileVersion::new(PathBuf::new(), metadata);
-    let modified = note
-        .modified
-        .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-    let status = system::identity_and_status(metadata);
-    let (seconds, nanoseconds) = status.map(|(_, status)| status.time).unwrap_or_default();
-    [
-        note.length.into(),
-        modified.unwrap_or_default().as_nanos() as i128,
-        seconds.into(),
-        nanoseconds.into(),
-    ]
-}
-
 /// The model's own file, which stays open.
 pub(super) struct ModelFile(pub File, pub FileVersion);
 

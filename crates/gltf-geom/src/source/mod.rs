@@ -18,8 +18,6 @@ use once_cell::sync::OnceCell;
 
 pub(crate) use buffers::{Bytes, Origin};
 pub(crate) use extensions::is_unknown;
-#[cfg(feature = "batch")]
-pub(crate) use files::version_of;
 pub(crate) use model::{Model, open_file};
 pub(crate) use resolver::Resolver;
 pub(crate) use views::{Place, View};
