@@ -34,7 +34,7 @@ pub fn decode<'py>(
     let (outlines, words) = asset.read(py, |asset| {
         let geometry = asset.decode_only(&selection)?;
         let outlines = geometry.primitives().map(outline).collect();
-        Ok((outlines, geometry.into_words()))
+        Ok((outlines, geometry.into_allocation()))
     })?;
     let address = words.as_ptr().addr();
     Ok((array::flat(py, words), address, outlines))

@@ -1,13 +1,35 @@
 //! What the page says of the scene as a whole.
 
+use std::fmt::Display;
+
 use gltf_geom::scene::{Pose, PosedScene, WorldMesh};
 use gltf_geom::{Asset, Result};
+use serde::Serialize;
 
 use crate::table::{counted, titled};
 use crate::world::Posing;
 
 /// Each scene that is tried walks its nodes, and a file may have any number that share them.
 const MOST_SCENES_TRIED: usize = 16;
+
+const MOST_WARNINGS: usize = 32;
+
+/// What the page does without, each said once.
+#[derive(Default, Serialize)]
+pub struct Warnings(pub Vec<String>);
+
+impl Warnings {
+    pub fn add(&mut self, warning: impl Display) {
+        let line = match self.0.len() {
+            ..MOST_WARNINGS => warning.to_string(),
+            MOST_WARNINGS => "there is more; `gltf-geom check` lists it".to_owned(),
+            _ => return,
+        };
+        if !self.0.contains(&line) {
+            self.0.push(line);
+        }
+    }
+}
 
 /// Such as `1,024 triangles, 2.8 × 0.8 × 2.8 m`.
 pub fn facts(world: &WorldMesh, sides: [f64; 3]) -> String {

@@ -64,7 +64,7 @@ impl View {
         output::save(&self.output, file, geometry.len() as u64 / 3 * 4, |out| {
             write_page(&model, &geometry, out).map_err(|error| output::failed(&self.output, error))
         })?;
-        for warning in model.warnings.iter().chain(&model.emptiness) {
+        for warning in model.warnings.0.iter().chain(&model.emptiness) {
             say(format_args!("warning: {warning}"));
         }
         Ok(())

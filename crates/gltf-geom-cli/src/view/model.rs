@@ -8,7 +8,7 @@ use gltf_geom::scene::{Flatten, Placement, PosedScene};
 use gltf_geom::{Asset, Primitive, Printable, Result};
 use serde::{Serialize, Serializer};
 
-use super::caption;
+use super::caption::{self, Warnings};
 use super::parts::{self, Part};
 use crate::world::Posing;
 
@@ -20,7 +20,7 @@ pub struct Model<'a> {
     title: String,
     facts: String,
     pose: String,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
     /// What to say in place of a picture.
     pub emptiness: Option<String>,
     /// The middle of the scene's bounds, and the lengths of their sides.
@@ -65,7 +65,7 @@ impl<'a> Model<'a> {
             world.unit * f64::from(side)
         });
         let (origin, facts) = (world.origin, caption::facts(&world, sides));
-        let (extents, mut warnings) = (parts::extents(&world), Vec::new());
+        let (extents, mut warnings) = (parts::extents(&world), Warnings::default());
         drop(world);
 
         let scene = asset.posed(&pose)?;
@@ -170,6 +170,7 @@ fn drawn(primitives: &[Primitive<'_>]) -> PlanOptions {
         .into_iter()
         .chain(skinning)
         .fold(PlanOptions::new(Api::WebGl2), PlanOptions::attribute)
+        .skip_unusable(true)
 }
 
 fn length<S: Serializer>(matrices: &[[f64; 16]], serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,16 +1,15 @@
 //! The page's list of parts: one for each primitive in the scene.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use gltf_geom::gpu::{Api, Attribute, PlannedPrimitive};
+use gltf_geom::gpu::{Api, Attribute, PlanOptions, PlannedPrimitive};
 use gltf_geom::scene::WorldMesh;
 use gltf_geom::summary::Summary;
 use gltf_geom::{Asset, Primitive, Printable, Result};
 use serde::Serialize;
 
+use super::caption::Warnings;
 use crate::table::counted;
-
-const MOST_MATERIAL_WARNINGS: usize = 32;
 
 #[derive(Serialize)]
 pub struct Part {
@@ -58,18 +57,17 @@ pub fn list<'a>(
     asset: &'a Asset<'a>,
     primitives: &[Primitive<'a>],
     extents: &Extents,
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> Result<Vec<Part>> {
-    let plan = asset.upload_plan_of(Api::WebGl2, primitives.iter().copied())?;
+    let options = PlanOptions::new(Api::WebGl2).skip_unusable(true);
+    let plan = asset.upload_plan_of(options, primitives.iter().copied())?;
+    for error in plan.left_out() {
+        warnings.add(format_args!("ignored an attribute: {error}"));
+    }
     let outline = asset.summary().ok();
-    let mut broken_materials = BTreeSet::new();
     let part = |(primitive, planned): (&Primitive<'_>, &PlannedPrimitive<'_>)| {
         let color = primitive.base_color().unwrap_or_else(|error| {
-            if broken_materials.len() < MOST_MATERIAL_WARNINGS
-                && broken_materials.insert(primitive.material())
-            {
-                warnings.push(format!("ignored a material: {error}"));
-            }
+            warnings.add(format_args!("ignored a material: {error}"));
             [1.0; 4]
         });
         let extent = extents.get(&(primitive.mesh(), primitive.index()));

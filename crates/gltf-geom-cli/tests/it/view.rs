@@ -433,6 +433,18 @@ fn an_empty_scene_points_to_one_that_has_meshes() {
 }
 
 #[test]
+fn an_unusable_attribute_or_material_costs_a_warning_and_not_the_page() {
+    let mut model = white_square().with("/meshes/0/primitives/0/material", json!(7));
+    model.primitive()["attributes"]["NORMAL"] = model.vectors(&SQUARE[..2]).into();
+    let (_, told, said) = written(&model, &[]);
+    for (n, place) in ["0/attributes/NORMAL: ", "0/material: "].iter().enumerate() {
+        let warning = told["warnings"][n].as_str().unwrap();
+        assert!(warning.contains(place) && said.contains(warning), "{said}");
+    }
+    assert_eq!(told["parts"][0]["color"], json!([1.0, 1.0, 1.0, 1.0]));
+}
+
+#[test]
 fn the_pose_is_named() {
     let mut model = white_square();
     let (input, output) = (model.scalars(&[0_f32, 1.0]), model.vectors(&SQUARE[..2]));
