@@ -51,13 +51,12 @@ impl Meaning {
     }
 
     /// The element types that the attribute may have, or its offsets in a morph target.
-    pub fn elements(self, is_target: bool) -> &'static [ElementType] {
+    pub fn elements(self) -> &'static [ElementType] {
         match self {
             Self::Position | Self::Normal => &[Vec3],
-            Self::Tangent if is_target => &[Vec3, Vec4],
-            Self::Tangent | Self::Joints(_) | Self::Weights(_) => &[Vec4],
+            Self::Joints(_) | Self::Weights(_) => &[Vec4],
             Self::TexCoord(_) => &[Vec2],
-            Self::Color(_) => &[Vec3, Vec4],
+            Self::Tangent | Self::Color(_) => &[Vec3, Vec4],
         }
     }
 
@@ -86,9 +85,9 @@ impl<'a> Primitive<'a> {
         self.floats(Meaning::Normal)
     }
 
-    /// `TANGENT`. The fourth component is the bitangent's sign.
+    /// `TANGENT`. The fourth component is the bitangent's sign, or 1 if it is not stored.
     pub fn tangents(&self) -> Attribute<'a, [f32; 4]> {
-        self.floats(Meaning::Tangent)
+        self.padded(Meaning::Tangent)
     }
 
     /// `TEXCOORD_n`, without any texture transform.
@@ -98,18 +97,7 @@ impl<'a> Primitive<'a> {
 
     /// `COLOR_n` as linear RGBA. Colours that are stored without alpha get 1.
     pub fn colors(&self, set: usize) -> Attribute<'a, [f32; 4]> {
-        let Some(layout) = self.meant(None, Meaning::Color(set))? else {
-            return Ok(None);
-        };
-        match layout.format().element {
-            Vec3 => Ok(Some(
-                self.accessor(layout)
-                    .floats()
-                    .read_over([0.0, 0.0, 0.0, 1.0])?
-                    .into(),
-            )),
-            _ => self.accessor(layout).floats().read().map(Some),
-        }
+        self.padded(Meaning::Color(set))
     }
 
     /// `JOINTS_n`: positions in the skin's list of joints.
@@ -123,6 +111,22 @@ impl<'a> Primitive<'a> {
     /// `WEIGHTS_n`, as stored.
     pub fn weights(&self, set: usize) -> Attribute<'a, [f32; 4]> {
         self.floats(Meaning::Weights(set))
+    }
+
+    /// Four components, of which the last is 1 if the file has only three.
+    fn padded(&self, meaning: Meaning) -> Attribute<'a, [f32; 4]> {
+        let Some(layout) = self.meant(None, meaning)? else {
+            return Ok(None);
+        };
+        match layout.format().element {
+            Vec3 => Ok(Some(
+                self.accessor(layout)
+                    .floats()
+                    .read_over([0.0, 0.0, 0.0, 1.0])?
+                    .into(),
+            )),
+            _ => self.accessor(layout).floats().read().map(Some),
+        }
     }
 
     fn floats<T: Pod>(&self, meaning: Meaning) -> Attribute<'a, T> {
@@ -143,7 +147,7 @@ impl<'a> Primitive<'a> {
         } else {
             layout
         };
-        let layout = layout.require(meaning.elements(target.is_some()));
+        let layout = layout.require(meaning.elements());
         let layout = layout.map_err(|error| self.blame_attribute(target, &name, error))?;
         Ok(Some(if meaning.is_fraction() {
             layout.into_fractions()

@@ -1,4 +1,4 @@
-//! Lays a scene's node graph out as a list, parents first, without recursion.
+//! Lists a scene's nodes, parents first, without recursion.
 
 use super::tree;
 use crate::document::{Item, Node};
@@ -33,7 +33,7 @@ impl Hierarchy {
     pub fn of(source: &Source<'_>, scene: Option<usize>, budget: &mut Budget<'_>) -> Result<Self> {
         let nodes = source.nodes()?;
         let listed = listed_roots(source, scene)?;
-        let is_library = listed.is_none() && nodes.iter().all(|node| !node.mesh.is_present());
+        let is_library = listed.is_none() && nodes.iter().all(|node| !node.lenient().mesh.is_present());
         let mut graph = Graph {
             nodes,
             is_root: memory::zeroed(nodes.len())?,
@@ -91,11 +91,7 @@ impl Hierarchy {
     }
 
     /// Adds visits for those of `joints` that are outside the scene. They are not drawn, but move.
-    pub fn include(
-        &mut self,
-        nodes: &[Item<Node>],
-        joints: impl Iterator<Item = usize>,
-    ) -> Result<()> {
+    pub fn include(&mut self, nodes: &[Item<Node>], joints: impl Iterator<Item = usize>) -> Result<()> {
         let mut outside = joints
             .filter(|&joint| self.first_visit[joint].is_none())
             .peekable();
@@ -141,7 +137,7 @@ fn parents(nodes: &[Item<Node>]) -> Result<Vec<Option<usize>>> {
     let mut parents = memory::with_capacity(nodes.len())?;
     parents.resize(nodes.len(), None);
     for (parent, node) in nodes.iter().enumerate() {
-        for child in node.children.iter().filter_map(|child| child.position()) {
+        for child in node.lenient().children.iter().filter_map(|child| child.position()) {
             parents
                 .get_mut(child)
                 .map(|known: &mut Option<usize>| known.get_or_insert(parent));
@@ -164,9 +160,10 @@ struct Graph<'n> {
 const OPEN: u64 = u64::MAX;
 
 impl Graph<'_> {
-    /// The children of a node whose paths have been counted. A root stays a root, whoever claims it.
+    /// The children of a node whose paths have been counted. A root that another node lists as
+    /// a child stays a root.
     fn children(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {
-        let children = self.nodes[node]
+        let children = self.nodes[node].lenient()
             .children
             .iter()
             .filter_map(|child| child.position());
@@ -184,9 +181,10 @@ impl Graph<'_> {
         };
         while let Some((node, position)) = stack.pop() {
             self.paths[node] = OPEN;
-            let Some(child) = self.nodes[node].children.get(position) else {
+            let children = &self.nodes[node].needing(&["children"])?.children;
+            let Some(child) = children.get(position) else {
                 // Every visit has to pass over the children that are roots, so those count too.
-                let skipped = self.nodes[node].children.len() - self.children(node).count();
+                let skipped = children.len() - self.children(node).count();
                 let paths = self
                     .children(node)
                     .map(|child| self.paths[child])

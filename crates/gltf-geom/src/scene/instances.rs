@@ -2,9 +2,10 @@
 
 use glam::DAffine3;
 
-use super::Transform;
+use super::faults::not_finite;
+use super::transform::Transform;
 use crate::accessor::Layout;
-use crate::decode::{Plan, StreamId, Streams, Words};
+use crate::decode::{Plan, StreamId, Streams, ReadAs};
 use crate::document::Attributes;
 use crate::element::ElementType::{Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
@@ -22,14 +23,21 @@ pub(super) struct Instances {
 impl Instances {
     /// Adds a node's instances to a plan. `None` if it has none, and is drawn once.
     pub fn request(source: &Source<'_>, node: usize, plan: &mut Plan<'_>) -> Result<Option<Self>> {
-        let Some(attributes) = source.nodes()?[node].instancing() else {
+        let Some(attributes) = source.nodes()?[node].needing(&["extensions"])?.instancing() else {
             return Ok(None);
         };
-        Self::resolve(source, attributes, plan).map_err(|error| {
-            error.at(format_args!(
-                "/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes"
-            ))
-        })
+        Self::resolve(source, attributes, plan).map_err(|error| blame(node, error))
+    }
+
+    /// Fails if any of a node's instances is NaN or infinite.
+    pub fn require_finite(&self, node: usize, streams: &Streams) -> Result<()> {
+        let parts = [("TRANSLATION", self.translation), ("ROTATION", self.rotation), ("SCALE", self.scale)];
+        // Without an early exit, the loop is vectorized.
+        let is_finite = |id| streams.floats(id).iter().fold(true, |all, it| all & it.is_finite());
+        match parts.into_iter().find(|(_, id)| !id.is_none_or(is_finite)) {
+            Some((name, _)) => Err(blame(node, not_finite().inside(name))),
+            None => Ok(()),
+        }
     }
 
     fn resolve(
@@ -68,7 +76,7 @@ impl Instances {
                     } else {
                         layout
                     },
-                    Words::Floats,
+                    ReadAs::Floats,
                 )
             };
             attributes
@@ -106,4 +114,8 @@ impl Instances {
         )
         .affine()
     }
+}
+
+fn blame(node: usize, error: Error) -> Error {
+    error.at(format_args!("/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes"))
 }

@@ -14,20 +14,31 @@
 //! plain data of [`Node`], [`Skin`] and [`Animation`].
 
 mod animation;
+mod faults;
 mod flatten;
+mod graph;
 mod hierarchy;
 mod instances;
+mod placement;
 mod pose;
 mod posed;
 mod sample;
+mod skin;
+mod transform;
 mod tree;
+mod values;
 mod world;
 
 pub use animation::{Animation, AnimationId, Channel, Interpolation, Property};
+pub(crate) use animation::duration;
 pub use flatten::{Flatten, Poser, Want};
 pub use pose::Pose;
-pub use posed::{Placement, PosedScene};
+pub use placement::Placement;
+pub use posed::PosedScene;
 pub use sample::Samples;
-pub use tree::{Node, Scene, Skin, Transform};
-pub(crate) use tree::{nodes, scenes, skins};
+pub use skin::Skin;
+pub(crate) use skin::skins;
+pub use transform::Transform;
+pub use tree::{Node, Scene};
+pub(crate) use tree::{nodes, scenes};
 pub use world::{Bounds, MeshRange, MeshView, WorldMesh};

@@ -53,6 +53,7 @@ impl Samples {
             points,
             origin,
             unit,
+            warnings: surface.warnings.clone(),
             threads,
             ..WorldMesh::default()
         }
@@ -109,8 +110,8 @@ impl MeshView<'_> {
             triangles,
         });
         self.threads()
-            .for_each(count.saturating_mul(COST), batches, |spots, batch| {
-                batch.fill(self, &areas, random, spots);
+            .for_each(count.saturating_mul(COST), batches, |locations, batch| {
+                batch.fill(self, &areas, random, locations);
                 Ok(())
             })?;
         Ok(samples)
@@ -130,31 +131,31 @@ struct Batch<'b> {
 impl Batch<'_> {
     /// Nearly every look-up misses the cache. Each step is a short loop of its own, so that the
     /// processor has many of them under way at once.
-    fn fill(self, mesh: &MeshView<'_>, areas: &Areas, random: Random, spots: &mut Vec<Spot>) {
+    fn fill(self, mesh: &MeshView<'_>, areas: &Areas, random: Random, locations: &mut Vec<Location>) {
         let samples = self.first..self.first + self.triangles.len();
         areas.pick(
             samples.clone().map(|sample| random.unit(sample, 0)),
             self.triangles,
         );
 
-        spots.clear();
-        spots.extend(self.triangles.iter().map(|&triangle| Spot {
+        locations.clear();
+        locations.extend(self.triangles.iter().map(|&triangle| Location {
             corners: mesh.triangles[triangle as usize],
             along: [0.0; 2],
         }));
-        for (spot, sample) in spots.iter_mut().zip(samples) {
+        for (location, sample) in locations.iter_mut().zip(samples) {
             // A point of the unit square, with the far half folded back onto the triangle.
             let (u, v) = (random.unit(sample, 1) as f32, random.unit(sample, 2) as f32);
             let fold = f32::from(u + v > 1.0);
-            spot.along = [(fold - u).abs(), (fold - v).abs()];
+            location.along = [(fold - u).abs(), (fold - v).abs()];
         }
 
-        interpolate(spots, Some(mesh.positions), Some(self.positions));
-        interpolate(spots, mesh.uvs, self.uvs);
-        interpolate(spots, mesh.colors, self.colors);
-        interpolate(spots, mesh.normals, Some(self.normals));
-        for (normal, spot) in self.normals.iter_mut().zip(spots) {
-            let flat = || flat_normal(spot.corners.map(|corner| mesh.positions[corner as usize]));
+        interpolate(locations, Some(mesh.positions), Some(self.positions));
+        interpolate(locations, mesh.uvs, self.uvs);
+        interpolate(locations, mesh.colors, self.colors);
+        interpolate(locations, mesh.normals, Some(self.normals));
+        for (normal, location) in self.normals.iter_mut().zip(locations) {
+            let flat = || flat_normal(location.corners.map(|corner| mesh.positions[corner as usize]));
             *normal = Vec3::from(*normal)
                 .try_normalize()
                 .map_or_else(flat, Into::into);
@@ -163,14 +164,14 @@ impl Batch<'_> {
 }
 
 /// Where a sample lies in its triangle.
-struct Spot {
+struct Location {
     corners: [u32; 3],
     /// How far towards the second and the third corner.
     along: [f32; 2],
 }
 
 fn interpolate<const N: usize>(
-    spots: &[Spot],
+    locations: &[Location],
     values: Option<&[[f32; N]]>,
     out: Option<&mut [[f32; N]]>,
 ) {
@@ -179,11 +180,11 @@ fn interpolate<const N: usize>(
     };
     for (
         out,
-        Spot {
+        Location {
             corners,
             along: [u, v],
         },
-    ) in out.iter_mut().zip(spots)
+    ) in out.iter_mut().zip(locations)
     {
         let [a, b, c] = corners.map(|corner| values[corner as usize]);
         *out = std::array::from_fn(|n| a[n] + u * (b[n] - a[n]) + v * (c[n] - a[n]));

@@ -5,11 +5,11 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Largest, Level, vectors};
+use crate::kernel::{self, Largest, Level, vectors};
 use crate::memory::{PIECE, Threads};
 
 /// A whole scene as one mesh, in world space.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct WorldMesh {
     /// The vertices. Each is used by some triangle, line or point.
@@ -37,6 +37,9 @@ pub struct WorldMesh {
     pub origin: [f64; 3],
     /// The world length of one unit. It is 1 unless the mesh was fitted to a box.
     pub unit: f64,
+    /// A printable line for each optional attribute or material that could not be used, and was
+    /// treated as absent. Beyond 32, one more line stands for the rest.
+    pub warnings: Vec<String>,
     /// The most threads for the methods to use; 0 is one for each core.
     pub threads: usize,
 }
@@ -73,7 +76,7 @@ pub struct Bounds {
 }
 
 /// The lists of a [`WorldMesh`], borrowed: for measuring or exporting lists that live elsewhere.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 #[allow(missing_docs)]
 pub struct MeshView<'a> {
     pub positions: &'a [[f32; 3]],
@@ -91,7 +94,39 @@ pub struct MeshView<'a> {
     pub threads: usize,
 }
 
+/// An empty mesh, whose `unit` is 1.
+impl Default for WorldMesh {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+/// An empty mesh, whose `unit` is 1.
+impl Default for MeshView<'_> {
+    fn default() -> Self {
+        static EMPTY: WorldMesh = WorldMesh::EMPTY;
+        EMPTY.view()
+    }
+}
+
 impl WorldMesh {
+    const EMPTY: Self = Self {
+        positions: Vec::new(),
+        normals: None,
+        tangents: None,
+        uvs: None,
+        colors: None,
+        triangles: Vec::new(),
+        lines: Vec::new(),
+        points: Vec::new(),
+        ranges: Vec::new(),
+        names: Vec::new(),
+        origin: [0.0; 3],
+        unit: 1.0,
+        warnings: Vec::new(),
+        threads: 0,
+    };
+
     /// The lists, borrowed.
     pub fn view(&self) -> MeshView<'_> {
         MeshView {
@@ -161,6 +196,40 @@ impl MeshView<'_> {
             .map(move |(name, get)| (name, column(get)))
     }
 
+    /// Whether the ranges still describe the lists, which a caller may have changed: they cover
+    /// each list exactly, and every range's items use only its own vertices. Exports leave out
+    /// ranges that do not.
+    pub fn has_valid_ranges(&self) -> bool {
+        let (mut ends, mut pieces) = ([0; 4], Vec::new());
+        for range in self.ranges {
+            let corners = usize::from(range.corners);
+            if !(1..=3).contains(&corners) || [ends[0], ends[corners]] != [range.vertices.start, range.items.start] {
+                return false;
+            }
+            (ends[0], ends[corners]) = (range.vertices.end, range.items.end);
+            let [start, end] = [range.items.start, range.items.end].map(|item| (item as usize).saturating_mul(corners));
+            let Some(indices) = self.corners(corners).get(start..end).filter(|it| !it.is_empty()) else {
+                return false;
+            };
+            pieces.extend(indices.chunks(PIECE).map(|piece| (piece, &range.vertices)));
+        }
+        let lengths = [self.positions.len(), self.points.len(), self.lines.len(), self.triangles.len()];
+        let is_inside = |&(piece, vertices): &(&[u32], &Range<u32>)| {
+            let span = kernel::span(Level::new(), piece);
+            Ok(span.is_some_and(|(least, most)| vertices.contains(&least) && vertices.contains(&most)))
+        };
+        ends.map(|end| end as usize) == lengths
+            && self.threads().map(size_of_val(self.triangles) / 4, &pieces, is_inside).is_ok_and(|all| !all.contains(&false))
+    }
+
+    /// The mesh, without its ranges unless they are valid. Fails unless the lists go together.
+    pub(crate) fn checked(self) -> Result<Self> {
+        if self.has_valid_ranges() {
+            return self.require_equal_lengths().map(|()| self);
+        }
+        self.require_consistent().map(|()| Self { ranges: &[], ..self })
+    }
+
     pub(crate) fn threads(&self) -> Threads {
         Threads(self.threads)
     }
@@ -174,8 +243,7 @@ impl MeshView<'_> {
         }
     }
 
-    /// Fails unless the lists go together. They are public, so a caller may have changed them.
-    pub(crate) fn require_consistent(&self) -> Result<()> {
+    fn require_equal_lengths(&self) -> Result<()> {
         let vertices = self.positions.len();
         let lengths = [
             self.normals.map(<[_]>::len),
@@ -190,6 +258,13 @@ impl MeshView<'_> {
         {
             return Err(Error::usage("the mesh's attributes differ in length"));
         }
+        Ok(())
+    }
+
+    /// Fails unless the lists go together. They are public, so a caller may have changed them.
+    pub(crate) fn require_consistent(&self) -> Result<()> {
+        self.require_equal_lengths()?;
+        let vertices = self.positions.len();
         let pieces: Vec<_> = (1..=3)
             .flat_map(|corners| self.corners(corners).chunks(PIECE))
             .collect();

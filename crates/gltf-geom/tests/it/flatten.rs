@@ -15,7 +15,7 @@ pub fn everything(want: Want) -> Flatten {
         .colors(want)
 }
 
-fn with(model: &Model, want: Want) -> WorldMesh {
+pub fn with(model: &Model, want: Want) -> WorldMesh {
     model
         .asset()
         .flatten(&Pose::new(), &everything(want))
@@ -330,4 +330,52 @@ fn a_fault_in_a_material_or_a_mesh_that_changes_nothing_does_not_matter() {
         "/meshes/0/primitives/0/material",
         "/materials/0",
     );
+}
+
+#[test]
+fn specular_glossiness_gives_the_uv_set_and_the_colour() {
+    let extension = |properties: Value| json!({"KHR_materials_pbrSpecularGlossiness": properties});
+    let diffuse = extension(json!({"diffuseTexture": {"index": 0, "texCoord": 1}}));
+    assert_eq!(uv_under(json!({"emissiveTexture": {"index": 0}, "extensions": diffuse})), [30.0, 40.0]);
+
+    for (properties, color) in [(json!({"diffuseFactor": [1, 0, 0, 0.5]}), [1.0, 0.0, 0.0, 0.5]), (json!({}), [1.0; 4])] {
+        let fallback = json!({"baseColorFactor": [0, 1, 0, 1]});
+        let material = json!({"extensions": extension(properties), "pbrMetallicRoughness": fallback});
+        let mut model = Model::triangle().with("/materials", json!([material]));
+        model.primitive()["material"] = 0.into();
+        let mesh = model.asset().flatten(&Pose::new(), &Flatten::new().material_colors(true));
+        assert_eq!(mesh.unwrap().colors.unwrap()[0], color);
+    }
+}
+
+#[test]
+fn tangents_without_a_sign_get_one() {
+    let mut model = shaded(json!({"mesh": 0}), [0.0, 0.0, 1.0], [0.0; 4]);
+    model.primitive()["attributes"]["TANGENT"] = model.vectors(&[[0.0_f32, 1.0, 0.0]; 3]).into();
+    let (asset, expected) = (model.asset(), [[0.0, 1.0, 0.0, 1.0]; 3]);
+    assert_eq!(with(&model, Want::IfPresent).tangents.unwrap(), expected);
+    assert_eq!(*asset.primitive(0, 0).unwrap().tangents().unwrap().unwrap(), expected);
+}
+
+#[test]
+fn ranges_are_valid_until_the_lists_are_changed() {
+    let mesh = flat(&placed(json!([{"mesh": 0, "children": [1]}, {"mesh": 0}])));
+    assert!(mesh.view().has_valid_ranges());
+    let edits: [fn(&mut WorldMesh); 5] = [
+        |mesh| _ = mesh.triangles.pop(),
+        |mesh| mesh.triangles.reverse(),
+        |mesh| mesh.triangles.push([3, 4, 5]),
+        |mesh| mesh.positions.push([0.0; 3]),
+        |mesh| mesh.ranges[1].items.end = u32::MAX,
+    ];
+    for edit in edits {
+        let mut edited = mesh.clone();
+        edit(&mut edited);
+        assert!(!edited.view().has_valid_ranges(), "{edited:?}");
+    }
+}
+
+#[test]
+fn an_empty_mesh_has_a_unit_of_one() {
+    assert_eq!((WorldMesh::default().unit, gltf_geom::scene::MeshView::default().unit), (1.0, 1.0));
 }

@@ -21,6 +21,7 @@ mod policy;
 mod posing;
 mod reads;
 mod scene;
+mod scene_faults;
 mod sharing;
 mod specimens;
 mod stores;

@@ -14,12 +14,12 @@ fn posed(model: &Model, pose: Pose) -> WorldMesh {
         .unwrap()
 }
 
-fn at(model: &Model, time: f64) -> WorldMesh {
+pub fn at(model: &Model, time: f64) -> WorldMesh {
     posed(model, Pose::new().animation(0, time))
 }
 
 /// Adds a channel to animation 0.
-fn animate(model: &mut Model, target: Value, interpolation: &str, times: &[f32], output: usize) {
+pub fn animate(model: &mut Model, target: Value, interpolation: &str, times: &[f32], output: usize) {
     if model.json["animations"].is_null() {
         model.add(
             "animations",
@@ -39,12 +39,16 @@ fn animate(model: &mut Model, target: Value, interpolation: &str, times: &[f32],
         .push(channel);
 }
 
-fn path(node: usize, path: &str) -> Value {
+pub fn path(node: usize, path: &str) -> Value {
     json!({"node": node, "path": path})
 }
 
+pub fn pointer(pointer: &str) -> Value {
+    json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}})
+}
+
 /// The triangle with two targets, which move it by 1 along x and along z.
-fn morphed() -> Model {
+pub fn morphed() -> Model {
     let mut model = placed(json!([{"mesh": 0}]));
     let targets = [[1.0_f32, 0.0, 0.0], [0.0, 0.0, 1.0]]
         .map(|offset| json!({"POSITION": model.vectors(&[offset; 3])}));
@@ -200,7 +204,7 @@ fn animations_are_found_by_name_and_expose_their_decoded_keys() {
     };
     assert_eq!(
         (asset.animation_count().unwrap(), animation.duration()),
-        (1, 2.5)
+        (1, 9.0)
     );
     assert_eq!(
         (channel.node(), channel.property(), channel.interpolation()),
@@ -228,7 +232,7 @@ fn keys_that_are_out_of_order_or_too_few_are_refused() {
 }
 
 /// The triangle, skinned to `joints`. Every vertex has the same influences, four to a set.
-fn skinned(joints: &[Value], influences: &[(u8, f32)]) -> Model {
+pub fn skinned(joints: &[Value], influences: &[(u8, f32)]) -> Model {
     let mut model = shaded(
         json!({"mesh": 0, "skin": 0, "translation": [1000, 0, 0]}),
         [0.6, 0.0, 0.8],
@@ -406,7 +410,6 @@ fn a_poser_reuses_its_memory_and_agrees_with_flattening_afresh() {
 
 #[test]
 fn pointers_animate_a_nodes_transform_and_its_visibility() {
-    let pointer = |pointer| json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
     let mut model = placed(json!([{"mesh": 0}]));
     let flags = model.scalars(&[0_u8, 1, 0]);
     animate(
@@ -442,4 +445,147 @@ fn pointers_animate_a_nodes_transform_and_its_visibility() {
             .copied()
     });
     assert_eq!(firsts, [None, Some([1.0, 0.0, 0.0]), None]);
+}
+
+/// Adds a channel of one key to animation 0.
+pub fn hold(model: &mut Model, target: Value, value: &[f32]) {
+    let element = ["SCALAR", "VEC2", "VEC3", "VEC4"][value.len() - 1];
+    let output = model.accessor(element, value, json!({}));
+    animate(model, target, "STEP", &[0.0], output);
+}
+
+#[test]
+fn a_pointer_to_one_weight_leaves_the_others_as_they_were() {
+    let first = |pointers: &[(&str, f32)], node_weights: Value| {
+        let mut model = morphed()
+            .with("/meshes/0/weights", json!([2, 3]))
+            .with("/nodes/0/weights", node_weights);
+        for &(target, weight) in pointers {
+            hold(&mut model, pointer(target), &[weight]);
+        }
+        at(&model, 0.0).positions[0]
+    };
+    let (of_node, of_mesh) = (("/nodes/0/weights/1", 7.0), ("/meshes/0/weights/0", 5.0));
+    assert_eq!(first(&[of_node], Value::Null), [2.0, 0.0, 7.0]);
+    assert_eq!(first(&[of_node], json!([4])), [4.0, 0.0, 7.0]);
+    assert_eq!(first(&[of_mesh], Value::Null), [5.0, 0.0, 3.0]);
+    assert_eq!(first(&[of_mesh], json!([4, 1])), [4.0, 0.0, 1.0]);
+    assert_eq!(first(&[of_node, of_mesh], Value::Null), [5.0, 0.0, 7.0]);
+    assert_eq!(first(&[("/nodes/0/weights/4000000000", 1.0)], Value::Null), [2.0, 0.0, 3.0]);
+}
+
+#[test]
+fn a_pointers_integers_are_normalized_only_if_the_accessor_says_so() {
+    for (target, normalized, z) in [
+        (pointer("/nodes/0/weights"), false, 51.0),
+        (pointer("/meshes/0/weights"), false, 51.0),
+        (pointer("/nodes/0/weights"), true, 0.2),
+        (path(0, "weights"), false, 0.2),
+    ] {
+        let mut model = morphed();
+        let keys = model.accessor("SCALAR", &[0_u8, 51], json!({"normalized": normalized}));
+        animate(&mut model, target, "STEP", &[0.0], keys);
+        assert_close(&at(&model, 0.0).positions[..1], &[[0.0, 0.0, z]]);
+    }
+}
+
+#[test]
+fn pointers_animate_the_texture_transform_and_the_colour_that_are_applied() {
+    let texture = json!({"index": 0, "extensions": {"KHR_texture_transform": {"scale": [2, 3]}}});
+    let material = json!({"pbrMetallicRoughness": {"baseColorTexture": texture}, "normalTexture": texture});
+    let mut model = placed(json!([{"mesh": 0}])).with("/materials", json!([material]));
+    model.primitive()["attributes"]["TEXCOORD_0"] = model.vectors(&[[1.0_f32, 2.0]; 3]).into();
+    model.primitive()["material"] = 0.into();
+
+    let part = |texture, name| pointer(&format!("/materials/0/{texture}/extensions/KHR_texture_transform/{name}"));
+    let base = "pbrMetallicRoughness/baseColorTexture";
+    hold(&mut model, part(base, "offset"), &[10.0, 20.0]);
+    hold(&mut model, part(base, "rotation"), &[std::f32::consts::FRAC_PI_2]);
+    hold(&mut model, part("normalTexture", "scale"), &[9.0, 9.0]);
+    hold(&mut model, pointer("/materials/0/pbrMetallicRoughness/baseColorFactor"), &[0.5, 0.25, 0.0, 1.0]);
+
+    let asset = model.asset();
+    let mut poser = asset.poser(&Flatten::new().uvs(Want::Always).material_colors(true));
+    let mut first = |pose: Pose| {
+        let mesh = poser.pose(&pose).unwrap();
+        (mesh.uvs.as_ref().unwrap()[0], mesh.colors.as_ref().unwrap()[0])
+    };
+    let (uv, color) = first(Pose::new().animation(0, 0.0));
+    assert_close(&[uv], &[[10.0 + 3.0 * 2.0, 20.0 - 2.0 * 1.0]]);
+    assert_eq!(color, [0.5, 0.25, 0.0, 1.0]);
+    assert_eq!(first(Pose::new()), ([2.0, 6.0], [1.0; 4]));
+}
+
+#[test]
+fn a_clips_duration_counts_channels_that_move_no_node() {
+    let mut model = placed(json!([{"mesh": 0}])).with("/materials", json!([{}]));
+    for (target, end) in [(path(0, "translation"), 1.0), (pointer("/materials/0/emissiveFactor"), 3.0)] {
+        animate(&mut model, target, "LINEAR", &[0.0, 0.5, end], 0);
+        model.json["accessors"].as_array_mut().unwrap().last_mut().unwrap()["max"] = json!([end]);
+    }
+    let asset = model.asset();
+    assert_eq!(asset.animation(0).unwrap().duration(), 3.0);
+    assert_eq!(asset.summary().unwrap().animations[0].duration, Some(3.0));
+}
+
+#[test]
+fn set_pose_changes_the_time_the_animation_and_the_scene() {
+    let nodes = json!([{"children": [1], "scale": [2, 2, 2]}, {"mesh": 0, "translation": [0, 0, 1]}, {"mesh": 0}]);
+    let mut model = placed(nodes).with("/scenes", json!([{"nodes": [0]}, {"nodes": [2]}]));
+    let keys = model.vectors(&[[0.0_f32; 3], [8.0, 0.0, 0.0]]);
+    animate(&mut model, path(1, "translation"), "LINEAR", &[0.0, 1.0], keys);
+
+    let asset = model.asset();
+    let mut scene = asset.posed(&Pose::new()).unwrap();
+    for (pose, node, translation) in [
+        (Pose::new().animation(0, 0.25), 1, [4.0, 0.0, 0.0]),
+        (Pose::new().animation(0, 0.5), 1, [8.0, 0.0, 0.0]),
+        (Pose::new().scene(1), 2, [0.0; 3]),
+        (Pose::new(), 1, [0.0, 0.0, 2.0]),
+    ] {
+        scene.set_pose(&pose).unwrap();
+        refused(scene.set_pose(&Pose::new().animation(1, 0.0)), "", "no animation 1");
+        let [placement] = scene.placements() else { panic!("{scene:?}") };
+        assert_eq!(placement.node(), Some(node));
+        assert_eq!(placement.matrix()[12..15], translation);
+        assert_eq!(scene.node_matrix(node), Some(placement.matrix()));
+    }
+}
+
+#[test]
+fn node_matrix_covers_the_scene_and_its_joints_and_nothing_else() {
+    let mut model = skinned(&[json!({"translation": [0, 3, 0]})], &[(0, 1.0)]);
+    let parent = model.add("nodes", json!({"children": [1], "scale": [2, 2, 2]}));
+    let unused = model.add("nodes", json!({}));
+    let broken = model.add("nodes", json!({"scale": "large"}));
+    model.json["scenes"][0]["nodes"] = json!([0, broken]);
+
+    let asset = model.asset();
+    let scene = asset.posed(&Pose::new()).unwrap();
+    let joint = glam::DMat4::from_translation([0.0, 6.0, 0.0].into()) * glam::DMat4::from_scale([2.0; 3].into());
+    assert_eq!(scene.node_matrix(1), Some(joint.to_cols_array()));
+    assert_eq!(scene.node_matrix(0).unwrap()[12], 1000.0);
+    assert_eq!(scene.node_matrix(parent).unwrap()[0], 2.0);
+    assert_eq!([unused, broken, 99].map(|node| scene.node_matrix(node)), [None; 3]);
+}
+
+#[test]
+fn fitting_never_leaves_the_box_but_later_poses_may() {
+    for n in 1..200 {
+        let x = f64::from(n);
+        let rotation = glam::DQuat::from_rotation_z(x).to_array();
+        let joint = json!({"translation": [x * 0.37, -x * 1.3, x], "rotation": rotation, "scale": [0.1 * x, 1.7, 1]});
+        let mut model = skinned(&[joint, json!({"translation": [x, x, 0]})], &[(0, 0.7), (1, 0.3)]);
+        hold(&mut model, path(2, "translation"), &[1e4, 0.0, 0.0]);
+
+        let asset = model.asset();
+        let mut poser = asset.poser(&Flatten::new().fit_unit_box(true));
+        let mut reach = |pose: Pose| {
+            let positions = poser.pose(&pose).unwrap().positions.as_flattened();
+            positions.iter().fold(0.0, |most, value| value.abs().max(most))
+        };
+        let fitted = reach(Pose::new());
+        assert!((0.4999..=0.5).contains(&fitted), "{fitted}");
+        assert!(reach(Pose::new().animation(0, 0.0)) > 1.0);
+    }
 }

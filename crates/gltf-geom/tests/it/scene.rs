@@ -77,7 +77,8 @@ fn meshes_come_in_depth_first_order_with_their_origins() {
     let mut model = placed(json!([{"children": [3, 1]}, at(1), at(2), {"children": [2]}, at(4)]));
     model.json["scenes"][0]["nodes"] = json!([0, 4]);
     model.json["nodes"][1]["name"] = "door".into();
-    model.primitive()["material"] = 7.into();
+    model.json["materials"] = json!([{}, {}]);
+    model.primitive()["material"] = 1.into();
 
     let mesh = flat(&model);
     assert_eq!(offsets(&mesh), [2.0, 1.0, 4.0]);
@@ -85,7 +86,7 @@ fn meshes_come_in_depth_first_order_with_their_origins() {
     let range = &mesh.ranges[1];
     assert_eq!(
         (range.node, range.mesh, range.primitive, range.material),
-        (Some(1), 0, 0, Some(7))
+        (Some(1), 0, 0, Some(1))
     );
     assert_eq!((range.vertices.clone(), range.items.clone()), (3..6, 1..2));
     assert_eq!(mesh.names[range.name.unwrap() as usize], "door");
@@ -179,8 +180,10 @@ fn dangling_references_in_use_are_refused_and_others_are_not() {
         "/nodes/0/children/0",
         "/nodes/4",
     );
+    let jointless = placed(json!([{"mesh": 0, "skin": 0}]));
+    assert_eq!(pose(jointless.clone()).unwrap(), 1);
     refused(
-        pose(placed(json!([{"mesh": 0, "skin": 0}]))),
+        pose(jointless.with("/meshes/0/primitives/0/attributes/JOINTS_0", 0.into())),
         "/nodes/0/skin",
         "/skins/0",
     );

@@ -1,14 +1,19 @@
 //! What to put in a flattened mesh, and in which space.
 
+use super::material::Needs;
+
 /// Whether a flattened mesh is to have an attribute.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Want {
     /// No.
     #[default]
     Never,
-    /// If any primitive has it. The others get the specification's default.
+    /// If any primitive has it; the others get the specification's default. Tangents are kept
+    /// only if all triangles have them. An attribute that cannot be used counts as absent, and is
+    /// named in [`WorldMesh::warnings`](crate::scene::WorldMesh::warnings).
     IfPresent,
-    /// Yes. Primitives that lack it get the specification's default.
+    /// Yes. Primitives that lack it get the specification's default, and an attribute that cannot
+    /// be used is an error.
     Always,
 }
 
@@ -33,15 +38,15 @@ impl Flatten {
         Self::default()
     }
 
-    /// Normals. The default is flat ones, for which a primitive's triangles stop sharing vertices.
+    /// Normals. The default is flat ones, for which vertices are split along edges that bend.
     /// Points and lines get +Z.
     pub fn normals(mut self, want: Want) -> Self {
         self.normals = want;
         self
     }
 
-    /// Tangents, and with them normals. The default is MikkTSpace's, which also stops triangles
-    /// from sharing vertices.
+    /// Tangents, and with them normals. The default is MikkTSpace's, for which vertices are split
+    /// where their corners differ. They are generated only for [`Want::Always`].
     pub fn tangents(mut self, want: Want) -> Self {
         self.tangents = want;
         self
@@ -60,7 +65,8 @@ impl Flatten {
         self
     }
 
-    /// Whether to give every vertex a colour, multiplied by its material's base colour factor.
+    /// Whether to give every vertex a colour, multiplied by its material's base colour factor
+    /// (with specular-glossiness, its diffuse factor).
     pub fn material_colors(mut self, multiply: bool) -> Self {
         self.material_colors = multiply;
         self
@@ -84,5 +90,10 @@ impl Flatten {
     pub fn z_up(mut self, z_up: bool) -> Self {
         self.z_up = z_up;
         self
+    }
+
+    /// What is asked for by name that materials bear on.
+    pub(super) fn material_needs(&self) -> Needs {
+        Needs { uvs: self.uvs == Want::Always, tangents: false, color: self.material_colors }
     }
 }

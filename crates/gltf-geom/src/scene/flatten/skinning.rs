@@ -1,11 +1,11 @@
 //! A primitive's joints and weights, arranged for blending (§3.7.3).
 
 use super::topology::Topology;
-use crate::decode::{Plan, StreamId, Streams, Words};
+use crate::decode::{Plan, StreamId, Streams, ReadAs};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Level;
 use crate::kernel::vectors::{self, Influences, Joint};
-use crate::memory;
+use crate::memory::{self, interrupt};
 use crate::mesh::{Meaning, Primitive};
 
 pub(super) struct Skinning {
@@ -17,6 +17,9 @@ pub(super) struct Skinning {
 }
 
 impl Skinning {
+    /// What each set of four joints takes for each vertex.
+    pub const BYTES_PER_SET: usize = size_of::<Influences>();
+
     /// Adds every pair of `JOINTS_n` and `WEIGHTS_n` to the plan.
     pub fn request(primitive: &Primitive<'_>, plan: &mut Plan<'_>) -> Result<Vec<[StreamId; 2]>> {
         let mut sets = Vec::new();
@@ -29,8 +32,8 @@ impl Skinning {
                 (None, None) => return Ok(sets),
                 (Some(joints), Some(weights)) => {
                     sets.push([
-                        plan.add(joints, Words::Indices)?,
-                        plan.add(weights, Words::Floats)?,
+                        plan.add(joints, ReadAs::Indices)?,
+                        plan.add(weights, ReadAs::Floats)?,
                     ]);
                     continue;
                 }
@@ -45,14 +48,15 @@ impl Skinning {
     pub fn new(streams: &Streams, sets: &[[StreamId; 2]], topology: &Topology) -> Result<Self> {
         let lists = |&[joints, weights]: &[StreamId; 2]| {
             (
-                streams.words(joints).as_chunks::<4>().0,
+                streams.integers(joints).as_chunks::<4>().0,
                 streams.floats(weights).as_chunks::<4>().0,
             )
         };
         let sets: Vec<_> = sets.iter().map(lists).collect();
         let (mut influences, mut highest) =
             (memory::prepared(topology.vertices * sets.len())?, (0, 0, 0));
-        for vertex in (0..topology.vertices).map(|vertex| topology.original(vertex)) {
+        for vertex in (0..topology.vertices).map(|vertex| topology.stored_row(vertex)) {
+            interrupt::tick();
             let total: f32 = sets
                 .iter()
                 .flat_map(|(_, weights)| weights[vertex])

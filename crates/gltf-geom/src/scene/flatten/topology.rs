@@ -5,27 +5,34 @@ use std::borrow::Cow;
 use crate::decode::{StreamId, Streams};
 use crate::error::Result;
 use crate::memory;
+use crate::mesh::generate::{FlatNormals, Generated};
 use crate::mesh::{IndexRule, Mode, Sequence};
 
-/// Everything that decides a [`Topology`]. Primitives that agree on it share one.
+/// How a primitive's stored vertices are joined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Recipe {
+pub(super) struct Connectivity {
     pub mode: Mode,
     pub vertices: usize,
     pub indices: Option<(StreamId, IndexRule)>,
-    /// Whether each corner is to be a vertex of its own, as generated normals and tangents need.
-    pub unweld: bool,
 }
 
-#[derive(Debug)]
+/// The vertices that a primitive has in the output, and its corners in terms of those.
 pub(super) struct Topology {
     pub vertices: usize,
     pub corner_count: usize,
+    /// The values that vertices were split for, if they were.
+    pub generated: Option<Box<GeneratedValues>>,
     used: Used,
     corners: Corners,
 }
 
-/// Which of the primitive's vertices each of ours is.
+/// A value for each vertex of a [`Topology`].
+pub(super) struct GeneratedValues {
+    pub normals: Option<FlatNormals>,
+    pub tangents: Option<Vec<[f32; 4]>>,
+}
+
+/// The stored vertex that each vertex is a copy of.
 #[derive(Debug)]
 enum Used {
     /// Consecutive ones, from this one on.
@@ -39,72 +46,69 @@ enum Corners {
     InOrder,
     /// The decoded indices, less the first used vertex.
     Stream(StreamId),
-    /// Likewise, if the vertices are consecutive.
+    /// These numbers, less the first used vertex if the used vertices are consecutive.
     Listed(Vec<u32>),
 }
 
-impl Recipe {
-    /// The most corners there can be.
-    pub fn most_corners(&self, index_count: Option<usize>) -> u64 {
-        self.mode
-            .items(index_count.unwrap_or(self.vertices) as u64)
-            .saturating_mul(self.mode.corners() as u64)
+impl Connectivity {
+    /// Whether two corners can have the same stored vertex.
+    pub fn shares_vertices(&self) -> bool {
+        self.indices.is_some() || !self.mode.is_list()
     }
 
-    pub fn build(&self, streams: &Streams) -> Result<Topology> {
-        let Self {
-            mode,
-            vertices,
-            indices,
-            unweld,
-        } = *self;
-        if let Some((id, rule)) = indices {
-            rule.check(streams.words(id), 0, streams.largest(id))?;
-        } else if mode.is_list() {
-            let count = self.most_corners(None) as usize;
-            return Ok(Topology {
-                vertices: count,
-                corner_count: count,
-                used: Used::From(0),
-                corners: Corners::InOrder,
-            });
+    /// The stored vertex at each corner, checked to be in range.
+    pub fn corners<'s>(&self, streams: &'s Streams) -> Result<Cow<'s, [u32]>> {
+        if let Some((id, rule)) = self.indices {
+            rule.check(streams.integers(id), 0, streams.largest(id))?;
         }
+        let sequence = Sequence {
+            mode: self.mode,
+            vertices: self.vertices,
+            indices: self.indices.map(|(id, _)| Cow::Borrowed(streams.integers(id))),
+            restart: self.indices.and_then(|(_, rule)| rule.restart),
+        };
+        sequence.into_corners()
+    }
+}
 
-        let (stream, restart) = (
-            indices.map(|(id, _)| id),
-            indices.and_then(|(_, rule)| rule.restart),
-        );
-        let indices = stream.map(|id| Cow::Borrowed(streams.words(id)));
-        let list = Sequence {
-            mode,
-            vertices,
-            indices,
-            restart,
+impl Topology {
+    /// The stored vertices that are in use, in their order.
+    pub fn stored(connectivity: &Connectivity, streams: &Streams) -> Result<Self> {
+        if !connectivity.shares_vertices() {
+            return Self::per_corner(connectivity, streams);
         }
-        .into_corners()?;
+        let list = connectivity.corners(streams)?;
         let corner_count = list.len();
-        if unweld {
-            let used = Used::Listed(owned(list)?);
-            return Ok(Topology {
-                vertices: corner_count,
-                corner_count,
-                used,
-                corners: Corners::InOrder,
-            });
-        }
-
         let (vertices, used, renumbered) = compact(&list)?;
-        let corners = match (renumbered, list, stream) {
+        let corners = match (renumbered, list, connectivity.indices) {
             (Some(renumbered), ..) => Corners::Listed(renumbered),
-            (None, Cow::Borrowed(_), Some(id)) => Corners::Stream(id),
+            (None, Cow::Borrowed(_), Some((id, _))) => Corners::Stream(id),
             (None, list, _) => Corners::Listed(owned(list)?),
         };
-        Ok(Topology {
-            vertices,
-            corner_count,
-            used,
-            corners,
-        })
+        Ok(Self { vertices, corner_count, generated: None, used, corners })
+    }
+
+    /// A vertex for each corner.
+    pub fn per_corner(connectivity: &Connectivity, streams: &Streams) -> Result<Self> {
+        let Connectivity { mode, vertices, .. } = *connectivity;
+        let (count, used) = if connectivity.shares_vertices() {
+            let list = owned(connectivity.corners(streams)?)?;
+            (list.len(), Used::Listed(list))
+        } else {
+            (vertices - vertices % mode.corners(), Used::From(0))
+        };
+        Ok(Self { vertices: count, corner_count: count, generated: None, used, corners: Corners::InOrder })
+    }
+
+    /// The vertices that came of generating normals or tangents.
+    pub fn split(Generated { origins, indices, normals, tangents }: Generated) -> Self {
+        Self {
+            vertices: origins.len(),
+            corner_count: indices.len(),
+            generated: Some(Box::new(GeneratedValues { normals, tangents })),
+            used: Used::Listed(origins),
+            corners: Corners::Listed(indices),
+        }
     }
 }
 
@@ -157,16 +161,16 @@ fn compact(corners: &[u32]) -> Result<(usize, Used, Option<Vec<u32>>)> {
 }
 
 impl Topology {
-    /// The primitive's own number for one of our vertices.
+    /// The row of the primitive's accessors that a vertex comes from.
     #[inline]
-    pub fn original(&self, vertex: usize) -> usize {
+    pub fn stored_row(&self, vertex: usize) -> usize {
         match &self.used {
             Used::From(first) => first + vertex,
             Used::Listed(used) => used[vertex] as usize,
         }
     }
 
-    /// The elements of a stream for some of our vertices, if they lie in it just so.
+    /// The elements of a stream for some of our vertices, if they are consecutive in it.
     #[inline]
     pub fn slice<'s, T>(&self, elements: &'s [T], first: usize, count: usize) -> Option<&'s [T]> {
         match self.used {
@@ -198,7 +202,7 @@ impl Topology {
                     .enumerate()
                     .for_each(|(n, out)| *out = base + (first + n) as u32);
             }
-            Corners::Stream(id) => streams.words(*id),
+            Corners::Stream(id) => streams.integers(*id),
             Corners::Listed(corners) => corners,
         };
         let shift = match self.used {

@@ -1,25 +1,26 @@
 //! Writes the triangles, lines and points, turning mirrored triangles over.
 
-use super::frame::{Frame, Winding};
-use crate::error::Result;
-use crate::memory::{PIECE, Pages, Threads};
+use bytemuck::Pod;
 
-/// Fills in the list of all the items that have `N` corners.
+use super::deform::{Frame, Winding};
+use crate::error::Result;
+use crate::memory::{Output, PIECE, Threads};
+
+/// All the `count` items that have `N` corners, in the memory of `items` if that is enough.
 pub(super) fn write<const N: usize>(
     frame: &Frame<'_>,
     threads: Threads,
-    items: &mut [[u32; N]],
-    is_fresh: bool,
-) -> Result<()> {
-    if items.is_empty() {
-        return Ok(());
+    items: Vec<[u32; N]>,
+    count: usize,
+) -> Result<Vec<[u32; N]>> where [u32; N]: Pod {
+    if count == 0 {
+        return Ok(Vec::new());
     }
     let of_kind = |range: &usize| usize::from(frame.ranges[*range].corners) == N;
     let ranges: Vec<usize> = (0..frame.ranges.len()).filter(of_kind).collect();
-    let pages = is_fresh.then(|| Pages::new(items));
+    let mut items = Output::reuse(items, count)?;
 
-    threads.for_pieces(items, PIECE / (4 * N), |(), mut next, mut piece| {
-        pages.as_ref().inspect(|pages| pages.prepare(piece));
+    threads.for_pieces(items.region(), PIECE / (4 * N), |(), mut next, mut piece| {
         let start = ranges.partition_point(|&range| frame.ranges[range].items.end as usize <= next);
         for &range in &ranges[start..] {
             let items = &frame.ranges[range].items;
@@ -31,7 +32,8 @@ pub(super) fn write<const N: usize>(
             next += count;
         }
         Ok(())
-    })
+    })?;
+    Ok(items.into_vec())
 }
 
 fn write_range<const N: usize>(
@@ -40,12 +42,10 @@ fn write_range<const N: usize>(
     first: usize,
     out: &mut [[u32; N]],
 ) {
-    let (topology, base) = (
-        frame.shapes.topology(frame.shape(range)),
-        frame.ranges[range].vertices.start,
-    );
+    let topology = frame.loaded.topology(frame.primitive(range));
+    let base = frame.ranges[range].vertices.start;
     topology.write_corners(
-        &frame.shapes.streams,
+        &frame.loaded.streams,
         first * N,
         base,
         out.as_flattened_mut(),
@@ -54,18 +54,18 @@ fn write_range<const N: usize>(
         return;
     }
 
-    let (triangles, motion) = (
+    let (triangles, deformation) = (
         out.as_flattened_mut().as_chunks_mut::<3>().0,
-        frame.motion(range),
+        frame.deformation(range),
     );
-    match (motion.winding, motion.skin) {
+    match (deformation.winding, deformation.skin) {
         (Winding::Reversed, _) => triangles
             .iter_mut()
             .for_each(|triangle| triangle.swap(1, 2)),
         (Winding::Mixed, Some((skinning, joints))) => {
             for triangle in triangles {
                 if skinning.mirrors(joints, triangle.map(|corner| (corner - base) as usize))
-                    != motion.matrix_mirrors()
+                    != deformation.matrix_mirrors()
                 {
                     triangle.swap(1, 2);
                 }
