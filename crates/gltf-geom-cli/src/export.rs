@@ -58,6 +58,9 @@ impl Export {
             format.write(mesh.view(), out)
         })?;
 
+        for warning in &mesh.warnings {
+            say(format_args!("warning: {warning}"));
+        }
         if mesh.positions.is_empty() {
             say("warning: the scene draws nothing, so the output is empty");
         }

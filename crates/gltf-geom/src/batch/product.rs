@@ -70,6 +70,7 @@ impl Recipe {
             origin: mesh.origin,
             unit: mesh.unit,
             left_out: self.format.omissions(&asset, &self.pose),
+            warnings: mesh.warnings.clone(),
             ..Converted::default()
         };
         drop(asset);

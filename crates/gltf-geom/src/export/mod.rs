@@ -107,7 +107,7 @@ impl FileFormat {
 
     /// Streams the mesh to `out`, which needs no buffering. See [`save`] for writing to a file.
     pub fn write(self, mesh: MeshView<'_>, mut out: impl Write + Send) -> Result<()> {
-        mesh.require_consistent()?;
+        let mesh = mesh.checked()?;
         let write = match self {
             Self::Obj => obj::write,
             Self::Ply => ply::write,

@@ -88,20 +88,7 @@ fn objects<'m>(mesh: &'m MeshView<'m>) -> impl Iterator<Item = Lines<'m>> {
         list.chunks(BATCH * corners)
             .map(move |list| Lines::Items(corners, list))
     };
-    let mut ends = [0; 3];
-    let follows = |range: &MeshRange| match ends.get_mut(usize::from(range.corners).wrapping_sub(1))
-    {
-        Some(end) => {
-            range.items.start <= range.items.end
-                && std::mem::replace(end, range.items.end) == range.items.start
-        }
-        None => false,
-    };
-    // If the caller has changed the lists, the ranges no longer describe them and are left out.
-    let are_valid = mesh.ranges.iter().all(follows)
-        && (1..=3).all(|n| ends[n - 1] as usize * n == mesh.corners(n).len());
-
-    let ranges = if are_valid { mesh.ranges } else { &[] };
+    let ranges = mesh.ranges;
     let placements =
         ranges.chunk_by(|a, b| (a.node, a.mesh) == (b.node, b.mesh) && a.primitive < b.primitive);
     let named = placements.flat_map(move |ranges| {
@@ -118,7 +105,7 @@ fn objects<'m>(mesh: &'m MeshView<'m>) -> impl Iterator<Item = Lines<'m>> {
     named.chain(
         [3, 2, 1]
             .into_iter()
-            .filter(move |_| !are_valid)
+            .filter(move |_| ranges.is_empty())
             .flat_map(move |n| items(n, mesh.corners(n))),
     )
 }

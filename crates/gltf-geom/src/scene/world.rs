@@ -171,31 +171,6 @@ impl MeshView<'_> {
         }))
     }
 
-    /// The ranges as columns of integers, by name, with -1 for "none".
-    pub fn range_columns(&self) -> impl Iterator<Item = (&'static str, Vec<i64>)> {
-        type Column = (&'static str, fn(&MeshRange) -> Option<u32>);
-        const COLUMNS: [Column; 9] = [
-            ("node", |range| range.node),
-            ("mesh", |range| Some(range.mesh)),
-            ("primitive", |range| Some(range.primitive)),
-            ("material", |range| range.material),
-            ("corners", |range| Some(range.corners.into())),
-            ("first_vertex", |range| Some(range.vertices.start)),
-            ("vertex_count", |range| Some(range.vertices.len() as u32)),
-            ("first_item", |range| Some(range.items.start)),
-            ("item_count", |range| Some(range.items.len() as u32)),
-        ];
-        let column = |get: fn(&MeshRange) -> Option<u32>| {
-            self.ranges
-                .iter()
-                .map(|range| get(range).map_or(-1, i64::from))
-                .collect()
-        };
-        COLUMNS
-            .into_iter()
-            .map(move |(name, get)| (name, column(get)))
-    }
-
     /// Whether the ranges still describe the lists, which a caller may have changed: they cover
     /// each list exactly, and every range's items use only its own vertices. Exports leave out
     /// ranges that do not.

@@ -137,7 +137,7 @@ impl Surface<'_> {
             let vertex = |n: usize| tangents::Vertex::new(positions[n], normals[n], uvs[triangle[n]]);
             vertices.extend([0, 1, 2].map(vertex));
         }
-        tangents::generate(vertices.len() / 3, |corner| &vertices[corner]).map(Some)
+        tangents::generate(&vertices).map(Some)
     }
 }
 

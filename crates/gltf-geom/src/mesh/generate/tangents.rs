@@ -41,11 +41,20 @@ impl Vertex {
     }
 }
 
-/// A tangent for each corner of `triangles` triangles, given the vertex at each.
-pub(super) fn generate<'v>(
-    triangles: usize,
-    vertex: impl Fn(usize) -> &'v Vertex,
+/// A tangent for each corner, given the vertex at each.
+pub(super) fn generate(vertices: &[Vertex]) -> Result<Vec<[f32; 4]>> {
+    in_batches(vertices, |faces, tangents| {
+        // The error type has no values.
+        _ = bevy_mikktspace::generate_tangents(&mut Batch { faces, vertices, tangents });
+    })
+}
+
+/// Has `mikktspace` write the tangents of some triangles at a time, as a mesh of their own.
+fn in_batches(
+    vertices: &[Vertex],
+    mut mikktspace: impl FnMut(&[usize], &mut [[f32; 4]]),
 ) -> Result<Vec<[f32; 4]>> {
+    let triangles = vertices.len() / 3;
     let mut tangents = memory::with_capacity(3 * triangles)?;
     tangents.resize(3 * triangles, ANY_TANGENT);
 
@@ -53,23 +62,23 @@ pub(super) fn generate<'v>(
     let mut counts = memory::zeroed::<u16>(3 * triangles)?;
     let (mut blended, mut collapsed) = (memory::with_capacity(triangles)?, Vec::new());
     for face in 0..triangles {
-        let [a, b, c] = [0, 1, 2].map(|n| vertex(3 * face + n).position.map(f32::to_bits));
+        let [a, b, c] = [0, 1, 2].map(|n| vertices[3 * face + n].position.map(f32::to_bits));
         let slots = [a, b, c].map(|position| hash(&position) as usize % counts.len());
         if a == b || b == c || c == a {
             memory::push(&mut collapsed, face)?;
         } else if slots.iter().any(|&slot| counts[slot] >= MOST_AT_A_POINT) {
-            mikktspace(&[face], &vertex, &mut tangents);
+            mikktspace(&[face], &mut tangents);
         } else {
             slots.iter().for_each(|&slot| counts[slot] += 1);
             blended.push(face);
         }
     }
-    mikktspace(&blended, &vertex, &mut tangents);
+    mikktspace(&blended, &mut tangents);
 
     // A collapsed triangle's corners take the tangents of the first others that are equal to them.
     // MikkTSpace does the same, but searches the whole mesh for each.
     if !collapsed.is_empty() {
-        let key = |corner: usize| vertex(corner).bits();
+        let key = |corner: usize| vertices[corner].bits();
         let mut found: HashMap<_, _> = corners(&collapsed)
             .map(|corner| (key(corner), ANY_TANGENT))
             .collect();
@@ -89,26 +98,20 @@ fn corners(faces: &[usize]) -> impl DoubleEndedIterator<Item = usize> {
     faces.iter().flat_map(|&face| 3 * face..3 * face + 3)
 }
 
-/// Writes the tangents of some of the triangles, as if they were a mesh of their own.
-fn mikktspace<'v>(faces: &[usize], vertex: &impl Fn(usize) -> &'v Vertex, tangents: &mut [[f32; 4]]) {
-    // The error type has no values.
-    _ = bevy_mikktspace::generate_tangents(&mut Faces { faces, vertex, tangents });
-}
-
-struct Faces<'a, F> {
+struct Batch<'a> {
     faces: &'a [usize],
-    vertex: &'a F,
+    vertices: &'a [Vertex],
     tangents: &'a mut [[f32; 4]],
 }
 
-impl<'v, F: Fn(usize) -> &'v Vertex> Faces<'_, F> {
-    fn get(&self, face: usize, corner: usize) -> &'v Vertex {
+impl Batch<'_> {
+    fn get(&self, face: usize, corner: usize) -> &Vertex {
         interrupt::tick();
-        (self.vertex)(3 * self.faces[face] + corner)
+        &self.vertices[3 * self.faces[face] + corner]
     }
 }
 
-impl<'v, F: Fn(usize) -> &'v Vertex> bevy_mikktspace::Geometry for Faces<'_, F> {
+impl bevy_mikktspace::Geometry for Batch<'_> {
     fn num_faces(&self) -> usize {
         self.faces.len()
     }
@@ -144,38 +147,34 @@ impl<'v, F: Fn(usize) -> &'v Vertex> bevy_mikktspace::Geometry for Faces<'_, F> 
 
 #[cfg(test)]
 mod tests {
-    use std::cell::Cell;
-
     use super::*;
 
-    /// How many times more vertices are read for four times the triangles.
-    fn growth(triangle: fn(usize) -> [[f32; 2]; 3], is_guarded: bool) -> f64 {
-        let reads = |count: usize| {
-            let vertex = |[x, y]: [f32; 2]| Vertex::new([x, y, 0.0], [0.0, 0.0, 1.0], [x * x, x * y]);
-            let vertices: Vec<_> = (0..count).flat_map(triangle).map(vertex).collect();
-            let reads = Cell::new(0_u32);
-            let counted = |corner: usize| {
-                reads.set(reads.get() + 1);
-                &vertices[corner]
-            };
-            if is_guarded {
-                generate(count, counted).unwrap();
-            } else {
-                let faces: Vec<_> = (0..count).collect();
-                mikktspace(&faces, &counted, &mut vec![ANY_TANGENT; 3 * count]);
+    /// The steps that MikkTSpace is given for each triangle. It compares every pair of corners
+    /// that meet at a point, and searches the whole batch for each collapsed triangle.
+    fn work(count: usize, triangle: fn(f32) -> [[f32; 2]; 3]) -> usize {
+        let vertex = |[x, y]: [f32; 2]| Vertex::new([x, y, 0.0], [0.0, 0.0, 1.0], [x, y]);
+        let vertices: Vec<_> = (0..count).flat_map(|n| triangle(n as f32)).map(vertex).collect();
+        let mut steps = 0;
+        let count_steps = |faces: &[usize], _: &mut [[f32; 4]]| {
+            let mut at_point = HashMap::<_, usize>::new();
+            for &face in faces {
+                let points @ [a, b, c] = [0, 1, 2].map(|n| vertices[3 * face + n].bits());
+                points.into_iter().for_each(|point| *at_point.entry(point).or_default() += 1);
+                steps += if a == b || b == c || c == a { faces.len() } else { 0 };
             }
-            f64::from(reads.get())
+            steps += at_point.values().map(|corners| corners * corners).sum::<usize>();
         };
-        reads(2400) / reads(600)
+        in_batches(&vertices, count_steps).unwrap();
+        steps / count
     }
 
     #[test]
-    fn a_fan_takes_linear_work() {
-        let fan = |n: usize| {
-            let rim = |n: usize| [1.0 + n as f32, 100.0];
-            [[0.5, 0.0], rim(n + 1), rim(n)]
-        };
-        let (guarded, bare) = (growth(fan, true), growth(fan, false));
-        assert!(guarded < 5.0 && bare > 10.0, "{guarded}, {bare}");
+    fn fans_and_collapsed_triangles_take_linear_work() {
+        let fan = |n: f32| [[0.0, 0.0], [n + 1.0, 1.0], [n, 1.0]];
+        let half_collapsed = |n: f32| [[n, 0.0], [n + n % 2.0, 0.0], [n, 1.0]];
+        for triangle in [fan, half_collapsed] {
+            let (few, many) = (work(2000, triangle), work(8000, triangle));
+            assert!(many > 0 && many <= few, "{few}, then {many}");
+        }
     }
 }
