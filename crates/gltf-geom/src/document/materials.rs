@@ -17,7 +17,13 @@ const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 const COLOR_PROPERTIES: [&str; 2] = [METALLIC_ROUGHNESS, "extensions"];
 
 /// The properties that geometry depends on, which must be objects if they are there.
-const OBJECTS: [&str; 5] = [METALLIC_ROUGHNESS, SPECULAR_GLOSSINESS, "baseColorTexture", "diffuseTexture", "normalTexture"];
+const OBJECTS: [&str; 5] = [
+    METALLIC_ROUGHNESS,
+    SPECULAR_GLOSSINESS,
+    "baseColorTexture",
+    "diffuseTexture",
+    "normalTexture",
+];
 
 #[derive(Debug, Default)]
 pub(crate) struct Material {
@@ -52,19 +58,27 @@ json_object! {
 
 fn read_uv_set(json: &mut Reader<'_>) -> Result<Int> {
     match json.read::<Int>()? {
-        set if set.is_present() && set.signed().is_none() => Err(ErrorKind::WrongType { expected: "an integer" }.into()),
+        set if set.is_present() && set.signed().is_none() => Err(ErrorKind::WrongType {
+            expected: "an integer",
+        }
+        .into()),
         set => Ok(set),
     }
 }
 
 fn read_color(json: &mut Reader<'_>) -> Result<Option<[f64; 4]>> {
     match json.read::<Vec<f64>>()?[..] {
-        ref color if color.iter().any(|part| !part.is_finite()) => Err(Error::invalid("NaN or infinite", "finite numbers")),
+        ref color if color.iter().any(|part| !part.is_finite()) => {
+            Err(Error::invalid("NaN or infinite", "finite numbers"))
+        }
         // Some exporters leave out alpha.
         [red, green, blue] => Ok(Some([red, green, blue, 1.0])),
         [red, green, blue, alpha] => Ok(Some([red, green, blue, alpha])),
         [] => Ok(None),
-        ref other => Err(Error::invalid(format_args!("{} numbers long", other.len()), 4)),
+        ref other => Err(Error::invalid(
+            format_args!("{} numbers long", other.len()),
+            4,
+        )),
     }
 }
 
@@ -120,10 +134,19 @@ impl Material {
         let peek = json.peek()?;
         match key {
             b"name" if path.is_empty() => self.name = json.read()?,
-            b"baseColorFactor" if path == &[METALLIC_ROUGHNESS] && !self.is_specular_glossiness => self.read_base_color(json)?,
-            b"diffuseFactor" if path == &["extensions", SPECULAR_GLOSSINESS] => self.read_base_color(json)?,
-            _ if !matches!(peek, Peek::Object | Peek::Null) && OBJECTS.iter().any(|name| name.as_bytes() == key) => {
-                return Err(ErrorKind::WrongType { expected: "an object" }.into());
+            b"baseColorFactor" if path == &[METALLIC_ROUGHNESS] && !self.is_specular_glossiness => {
+                self.read_base_color(json)?
+            }
+            b"diffuseFactor" if path == &["extensions", SPECULAR_GLOSSINESS] => {
+                self.read_base_color(json)?
+            }
+            _ if !matches!(peek, Peek::Object | Peek::Null)
+                && OBJECTS.iter().any(|name| name.as_bytes() == key) =>
+            {
+                return Err(ErrorKind::WrongType {
+                    expected: "an object",
+                }
+                .into());
             }
             _ if peek != Peek::Object || key == b"extras" || path.len() > DEEPEST_TEXTURE => {
                 json.skip()?
@@ -152,10 +175,22 @@ impl Material {
     fn read_base_color(&mut self, json: &mut Reader<'_>) -> Result<()> {
         let start = json.position();
         (self.base_color, self.base_color_fault) = match read_color(json) {
-            Err(error) if matches!(error.kind(), ErrorKind::WrongType { .. } | ErrorKind::Invalid { .. }) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::WrongType { .. } | ErrorKind::Invalid { .. }
+                ) =>
+            {
                 json.seek(start);
                 json.skip()?;
-                (None, Some(self.base_color_pointer().rsplit('/').fold(error, Error::inside)))
+                (
+                    None,
+                    Some(
+                        self.base_color_pointer()
+                            .rsplit('/')
+                            .fold(error, Error::inside),
+                    ),
+                )
             }
             color => (color?, None),
         };
@@ -168,7 +203,10 @@ impl Item<Material> {
     /// The base colour factor, or the diffuse factor. The caller roots an error at the material.
     pub fn base_color(&self) -> Result<[f64; 4]> {
         let material = self.needing(&COLOR_PROPERTIES)?;
-        material.base_color_fault.clone().map_or(Ok(material.base_color.unwrap_or([1.0; 4])), Err)
+        material
+            .base_color_fault
+            .clone()
+            .map_or(Ok(material.base_color.unwrap_or([1.0; 4])), Err)
     }
 
     /// [`Material::main_texture`].

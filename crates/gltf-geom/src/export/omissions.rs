@@ -14,7 +14,8 @@ impl FileFormat {
         };
         let has_alpha = || mesh.colors.unwrap_or_default().iter().any(|c| c[3] < 1.0);
         let holds_ranges = is_obj || self == Self::Npz;
-        let has_stale_ranges = || holds_ranges && !mesh.ranges.is_empty() && !mesh.has_valid_ranges();
+        let has_stale_ranges =
+            || holds_ranges && !mesh.ranges.is_empty() && !mesh.has_valid_ranges();
         let (lines, points) = (mesh.lines.len(), mesh.points.len());
         those_that_apply(&[
             (is_stl && lines > 0, &counted(lines, "line")),
@@ -24,7 +25,10 @@ impl FileFormat {
             (is_stl && mesh.colors.is_some(), "colours"),
             (is_obj && has_alpha(), "the colours' alpha"),
             (!holds_tangents && mesh.tangents.is_some(), "tangents"),
-            (has_stale_ranges(), "the ranges, which no longer match the lists"),
+            (
+                has_stale_ranges(),
+                "the ranges, which no longer match the lists",
+            ),
         ])
     }
 

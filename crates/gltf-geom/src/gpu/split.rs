@@ -37,7 +37,9 @@ impl Split {
         };
         // Tangents that come without normals are to be ignored (§3.7.2.1).
         if wants_tangents && !(has("NORMAL") && has("TANGENT")) {
-            let set = primitive.material_json()?.map_or(0, Material::normal_uv_set);
+            let set = primitive
+                .material_json()?
+                .map_or(0, Material::normal_uv_set);
             request.tangent_uv_set = has(&Meaning::TexCoord(set).name()).then_some(set);
         }
         if request.is_empty() || !has("POSITION") || !primitive.mode()?.is_triangles() {
@@ -63,10 +65,16 @@ impl Split {
         // What was read starts at the first vertex in use.
         let first = kernel::span(Level::new(), &corners).map_or(0, |(least, _)| least);
         if first > 0 {
-            corners.to_mut().iter_mut().for_each(|vertex| *vertex -= first);
+            corners
+                .to_mut()
+                .iter_mut()
+                .for_each(|vertex| *vertex -= first);
         }
         let mut generated = request.generate(surface, &corners, request.can_share(&primitive))?;
-        generated.origins.iter_mut().for_each(|vertex| *vertex += first);
+        generated
+            .origins
+            .iter_mut()
+            .for_each(|vertex| *vertex += first);
         Ok(Some(Self {
             origins: generated.origins,
             indices: generated.indices,

@@ -52,9 +52,14 @@ impl SceneGraph {
     pub fn new(source: &Source<'_>, scene: Option<usize>) -> Result<Self> {
         let mut plan = Plan::new(source, source.budget())?;
         let mut hierarchy = Hierarchy::of(source, scene, &mut plan.budget)?;
-        let (mut mesh_nodes, mut instances, mut skins) = (Vec::new(), HashMap::new(), BTreeMap::new());
+        let (mut mesh_nodes, mut instances, mut skins) =
+            (Vec::new(), HashMap::new(), BTreeMap::new());
         let mut is_placed = vec![hierarchy.is_library; source.document.meshes.len()];
-        let mut most_placements = if hierarchy.is_library { is_placed.len() } else { 0 };
+        let mut most_placements = if hierarchy.is_library {
+            is_placed.len()
+        } else {
+            0
+        };
 
         for (number, visit) in hierarchy.visits[..hierarchy.in_scene].iter().enumerate() {
             interrupt::tick();
@@ -70,9 +75,18 @@ impl SceneGraph {
             (is_placed[mesh], most_placements) = (true, most_placements + count);
             instances.extend(instanced.map(|instanced| (visit.node, instanced)));
             let placement = Placement::new(Some(visit.node), mesh, skin);
-            memory::push(&mut mesh_nodes, MeshNode { visit: number, placement, instances: instanced })?;
+            memory::push(
+                &mut mesh_nodes,
+                MeshNode {
+                    visit: number,
+                    placement,
+                    instances: instanced,
+                },
+            )?;
         }
-        let joints = skins.values().flat_map(|joints| joints.nodes.iter().flatten());
+        let joints = skins
+            .values()
+            .flat_map(|joints| joints.nodes.iter().flatten());
         hierarchy.include(source.nodes()?, joints.copied())?;
 
         let mut morphs = HashMap::new();
@@ -81,12 +95,24 @@ impl SceneGraph {
         }
 
         let streams = plan.run()?;
-        for MeshNode { visit, instances, .. } in &mesh_nodes {
+        for MeshNode {
+            visit, instances, ..
+        } in &mesh_nodes
+        {
             if let Some(instances) = instances {
                 instances.require_finite(hierarchy.visits[*visit].node, &streams)?;
             }
         }
-        Ok(Self { hierarchy, mesh_nodes, instances, streams, skins, morphs, most_placements, size: plan.budget.spent() })
+        Ok(Self {
+            hierarchy,
+            mesh_nodes,
+            instances,
+            streams,
+            skins,
+            morphs,
+            most_placements,
+            size: plan.budget.spent(),
+        })
     }
 }
 
@@ -118,12 +144,20 @@ impl Morph {
         if targets == 0 {
             return Ok(None);
         }
-        let weights = source.document.meshes[mesh].lenient().weights.get(source.json());
-        let (weights, fault) = match weights.map_err(|error| error.at(format_args!("/meshes/{mesh}/weights"))) {
-            Err(error) if is_malformed(&error) => (vec![f64::NAN; targets], Some(error)),
-            weights => (weights?.unwrap_or_default(), None),
-        };
+        let weights = source.document.meshes[mesh]
+            .lenient()
+            .weights
+            .get(source.json());
+        let (weights, fault) =
+            match weights.map_err(|error| error.at(format_args!("/meshes/{mesh}/weights"))) {
+                Err(error) if is_malformed(&error) => (vec![f64::NAN; targets], Some(error)),
+                weights => (weights?.unwrap_or_default(), None),
+            };
         budget.spend(weights.len() as u64, size_of::<f64>())?;
-        Ok(Some(Self { targets, weights, fault }))
+        Ok(Some(Self {
+            targets,
+            weights,
+            fault,
+        }))
     }
 }

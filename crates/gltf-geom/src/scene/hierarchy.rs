@@ -33,7 +33,8 @@ impl Hierarchy {
     pub fn of(source: &Source<'_>, scene: Option<usize>, budget: &mut Budget<'_>) -> Result<Self> {
         let nodes = source.nodes()?;
         let listed = listed_roots(source, scene)?;
-        let is_library = listed.is_none() && nodes.iter().all(|node| !node.lenient().mesh.is_present());
+        let is_library =
+            listed.is_none() && nodes.iter().all(|node| !node.lenient().mesh.is_present());
         let mut graph = Graph {
             nodes,
             is_root: memory::zeroed(nodes.len())?,
@@ -91,7 +92,11 @@ impl Hierarchy {
     }
 
     /// Adds visits for those of `joints` that are outside the scene. They are not drawn, but move.
-    pub fn include(&mut self, nodes: &[Item<Node>], joints: impl Iterator<Item = usize>) -> Result<()> {
+    pub fn include(
+        &mut self,
+        nodes: &[Item<Node>],
+        joints: impl Iterator<Item = usize>,
+    ) -> Result<()> {
         let mut outside = joints
             .filter(|&joint| self.first_visit[joint].is_none())
             .peekable();
@@ -137,7 +142,12 @@ fn parents(nodes: &[Item<Node>]) -> Result<Vec<Option<usize>>> {
     let mut parents = memory::with_capacity(nodes.len())?;
     parents.resize(nodes.len(), None);
     for (parent, node) in nodes.iter().enumerate() {
-        for child in node.lenient().children.iter().filter_map(|child| child.position()) {
+        for child in node
+            .lenient()
+            .children
+            .iter()
+            .filter_map(|child| child.position())
+        {
             parents
                 .get_mut(child)
                 .map(|known: &mut Option<usize>| known.get_or_insert(parent));
@@ -163,7 +173,8 @@ impl Graph<'_> {
     /// The children of a node whose paths have been counted. A root that another node lists as
     /// a child stays a root.
     fn children(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {
-        let children = self.nodes[node].lenient()
+        let children = self.nodes[node]
+            .lenient()
             .children
             .iter()
             .filter_map(|child| child.position());

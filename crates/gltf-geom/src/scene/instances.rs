@@ -5,7 +5,7 @@ use glam::DAffine3;
 use super::faults::not_finite;
 use super::transform::Transform;
 use crate::accessor::Layout;
-use crate::decode::{Plan, StreamId, Streams, ReadAs};
+use crate::decode::{Plan, ReadAs, StreamId, Streams};
 use crate::document::Attributes;
 use crate::element::ElementType::{Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,9 +31,18 @@ impl Instances {
 
     /// Fails if any of a node's instances is NaN or infinite.
     pub fn require_finite(&self, node: usize, streams: &Streams) -> Result<()> {
-        let parts = [("TRANSLATION", self.translation), ("ROTATION", self.rotation), ("SCALE", self.scale)];
+        let parts = [
+            ("TRANSLATION", self.translation),
+            ("ROTATION", self.rotation),
+            ("SCALE", self.scale),
+        ];
         // Without an early exit, the loop is vectorized.
-        let is_finite = |id| streams.floats(id).iter().fold(true, |all, it| all & it.is_finite());
+        let is_finite = |id| {
+            streams
+                .floats(id)
+                .iter()
+                .fold(true, |all, it| all & it.is_finite())
+        };
         match parts.into_iter().find(|(_, id)| !id.is_none_or(is_finite)) {
             Some((name, _)) => Err(blame(node, not_finite().inside(name))),
             None => Ok(()),
@@ -117,5 +126,7 @@ impl Instances {
 }
 
 fn blame(node: usize, error: Error) -> Error {
-    error.at(format_args!("/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes"))
+    error.at(format_args!(
+        "/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes"
+    ))
 }

@@ -29,11 +29,11 @@ mod tree;
 mod values;
 mod world;
 
-pub use animation::{Animation, AnimationId, Channel, Interpolation, Property};
 pub(crate) use animation::duration;
+pub use animation::{Animation, AnimationId, Channel, Interpolation, Property};
 pub use flatten::{Flatten, Poser, Want};
-pub use pose::Pose;
 pub use placement::Placement;
+pub use pose::Pose;
 pub use posed::PosedScene;
 pub use sample::Samples;
 pub use skin::Skin;

@@ -28,7 +28,11 @@ impl Placement {
 
     pub(super) fn at(self, world: DAffine3, instance: Option<usize>) -> Self {
         let instance = instance.map(|instance| instance as u32);
-        Self { world, instance, ..self }
+        Self {
+            world,
+            instance,
+            ..self
+        }
     }
 
     /// The position in `/nodes`; `None` in a file that has meshes and no node for any.
@@ -63,4 +67,3 @@ impl Placement {
         self.world.matrix3.determinant() < 0.0
     }
 }
-

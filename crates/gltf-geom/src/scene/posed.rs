@@ -52,7 +52,10 @@ impl<'a> PosedScene<'a> {
             source,
             graph: SceneGraph::new(source, pose.scene)?,
             tracks: None,
-            pose: Pose { scene: pose.scene, ..Pose::new() },
+            pose: Pose {
+                scene: pose.scene,
+                ..Pose::new()
+            },
             values: PosedValues::default(),
             worlds: Vec::new(),
             placements: Vec::new(),
@@ -71,10 +74,14 @@ impl<'a> PosedScene<'a> {
     /// would move a vertex by a malformed value, the scene is empty until the next call.
     pub fn set_pose(&mut self, pose: &Pose) -> Result<()> {
         self.require_valid(pose)?;
-        let graph = (pose.scene != self.pose.scene).then(|| SceneGraph::new(self.source, pose.scene));
+        let graph =
+            (pose.scene != self.pose.scene).then(|| SceneGraph::new(self.source, pose.scene));
         let graph = graph.transpose()?;
         if pose.animation != self.pose.animation {
-            let tracks = pose.animation.as_ref().map(|id| Tracks::load(self.source, id));
+            let tracks = pose
+                .animation
+                .as_ref()
+                .map(|id| Tracks::load(self.source, id));
             self.tracks = tracks.transpose()?;
         }
         if let Some(graph) = graph {
@@ -98,7 +105,10 @@ impl<'a> PosedScene<'a> {
     pub fn weights(&self, placement: &Placement) -> &[f64] {
         match self.pose.weights.get(&placement.mesh()) {
             Some(given) => given,
-            None => self.values.weights(self.source, &self.graph, placement.node(), placement.mesh()),
+            None => {
+                self.values
+                    .weights(self.source, &self.graph, placement.node(), placement.mesh())
+            }
         }
     }
 
@@ -126,7 +136,9 @@ impl<'a> PosedScene<'a> {
         let extensions = self.source.document.extensions.get(self.source.json());
         let extensions = extensions.map_err(|error| error.at("/extensions"))?;
         match extensions.and_then(|extensions| extensions.rtc?.center) {
-            Some(center) if !are_finite(&center) => Err(not_finite().at("/extensions/CESIUM_RTC/center")),
+            Some(center) if !are_finite(&center) => {
+                Err(not_finite().at("/extensions/CESIUM_RTC/center"))
+            }
             center => Ok(center.unwrap_or_default()),
         }
     }
@@ -157,13 +169,19 @@ impl<'a> PosedScene<'a> {
     }
 
     /// The value of a material's property, if the animation sets it.
-    pub(super) fn material_value(&self, material: usize, property: MaterialProperty) -> Option<Result<&[f64]>> {
+    pub(super) fn material_value(
+        &self,
+        material: usize,
+        property: MaterialProperty,
+    ) -> Option<Result<&[f64]>> {
         let value = self.values.material(material, property)?;
         if are_finite(value) {
             return Some(Ok(value));
         }
         let fault = self.track_fault(|target| target == Target::Material(material, property));
-        Some(Err(fault.unwrap_or_else(|| self.not_finite("value", format_args!("/materials/{material}")))))
+        Some(Err(fault.unwrap_or_else(|| {
+            self.not_finite("value", format_args!("/materials/{material}"))
+        })))
     }
 
     fn world(&self, node: usize) -> Option<DAffine3> {
@@ -186,7 +204,9 @@ impl<'a> PosedScene<'a> {
                 return Err(error.at(format_args!("/meshes/{mesh}")));
             }
             if !are_finite(weights) {
-                return Err(Error::usage(format_args!("a weight for mesh {mesh} is NaN or infinite")));
+                return Err(Error::usage(format_args!(
+                    "a weight for mesh {mesh} is NaN or infinite"
+                )));
             }
         }
         Ok(())
@@ -194,8 +214,17 @@ impl<'a> PosedScene<'a> {
 
     fn update(&mut self) -> Result<()> {
         let mut budget = self.source.budget();
-        budget.spend(self.graph.size + self.tracks.as_ref().map_or(0, |it| it.size), 1)?;
-        self.values.update(self.source, &self.graph, self.tracks.as_ref(), self.pose.time, &mut budget)?;
+        budget.spend(
+            self.graph.size + self.tracks.as_ref().map_or(0, |it| it.size),
+            1,
+        )?;
+        self.values.update(
+            self.source,
+            &self.graph,
+            self.tracks.as_ref(),
+            self.pose.time,
+            &mut budget,
+        )?;
         self.compose()?;
         self.place(&mut budget)?;
         self.pose_joints(&mut budget)?;
@@ -209,13 +238,19 @@ impl<'a> PosedScene<'a> {
         let (nodes, visits) = (self.source.nodes()?, &self.graph.hierarchy.visits);
         if self.worlds.len() != visits.len() {
             self.worlds = memory::prepared(visits.len())?;
-            self.worlds.resize(visits.len(), (DAffine3::IDENTITY, Visibility::Shown));
+            self.worlds
+                .resize(visits.len(), (DAffine3::IDENTITY, Visibility::Shown));
         }
         for (number, visit) in visits.iter().enumerate() {
             interrupt::tick();
             let (transform, own) = self.values.node(nodes, visit.node);
-            let (local, parent) = (transform.affine(), visit.parent.map(|parent| self.worlds[parent]));
-            let now = parent.map_or((local, own), |(world, above)| (world * local, above.max(own)));
+            let (local, parent) = (
+                transform.affine(),
+                visit.parent.map(|parent| self.worlds[parent]),
+            );
+            let now = parent.map_or((local, own), |(world, above)| {
+                (world * local, above.max(own))
+            });
             self.revision += u64::from(now.1 != self.worlds[number].1);
             self.worlds[number] = now;
         }
@@ -229,9 +264,15 @@ impl<'a> PosedScene<'a> {
             self.placements = memory::prepared(graph.most_placements)?;
         }
         if graph.hierarchy.is_library {
-            self.placements.extend((0..graph.most_placements).map(|mesh| Placement::new(None, mesh, None)));
+            self.placements
+                .extend((0..graph.most_placements).map(|mesh| Placement::new(None, mesh, None)));
         }
-        for &MeshNode { visit, placement, instances } in &graph.mesh_nodes {
+        for &MeshNode {
+            visit,
+            placement,
+            instances,
+        } in &graph.mesh_nodes
+        {
             let (mut world, visibility) = self.worlds[visit];
             match visibility {
                 Visibility::Hidden => continue,
@@ -241,7 +282,8 @@ impl<'a> PosedScene<'a> {
             if !world.is_finite() {
                 let mut primitives = Primitive::in_mesh(self.source, placement.mesh());
                 budget.spend(primitives.len() as u64, size_of::<usize>())?;
-                if !primitives.all(|primitive| placement.skin().is_some() && has_joints(&primitive)) {
+                if !primitives.all(|primitive| placement.skin().is_some() && has_joints(&primitive))
+                {
                     return Err(self.transform_fault(visit)?);
                 }
                 world = DAffine3::IDENTITY;
@@ -250,7 +292,10 @@ impl<'a> PosedScene<'a> {
                 None => self.placements.push(placement.at(world, None)),
                 Some(instances) => self.placements.extend((0..instances.count).map(|instance| {
                     interrupt::tick();
-                    placement.at(world * instances.matrix(&graph.streams, instance), Some(instance))
+                    placement.at(
+                        world * instances.matrix(&graph.streams, instance),
+                        Some(instance),
+                    )
                 })),
             }
         }
@@ -264,7 +309,9 @@ impl<'a> PosedScene<'a> {
             let mut matrices = self.joints.remove(&skin).unwrap_or_default();
             matrices.clear();
             for (joint, node) in joints.nodes.iter().enumerate() {
-                let parts = node.and_then(|node| self.world(node)).zip(joints.inverse_binds.get(joint));
+                let parts = node
+                    .and_then(|node| self.world(node))
+                    .zip(joints.inverse_binds.get(joint));
                 let matrix = parts.map(|(world, bind)| world * affine(bind.map(f64::from)));
                 matrices.push(matrix.filter(DAffine3::is_finite).unwrap_or_else(|| {
                     broken.entry(skin).or_default().push(joint);
@@ -277,14 +324,21 @@ impl<'a> PosedScene<'a> {
             return Ok(());
         }
 
-        let uses = self.placements.iter().filter_map(|it| Some((it.mesh(), it.skin()?)));
+        let uses = self
+            .placements
+            .iter()
+            .filter_map(|it| Some((it.mesh(), it.skin()?)));
         let mut seen = HashSet::new();
         for (mesh, skin) in uses.filter(|&pair| seen.insert(pair)) {
             let suspects = broken.get(&skin).map_or(&[][..], Vec::as_slice);
-            if let Some(joint) = self.weighted_joints.first_of(self.source, mesh, suspects, budget)? {
+            if let Some(joint) =
+                self.weighted_joints
+                    .first_of(self.source, mesh, suspects, budget)?
+            {
                 let joints = &self.graph.skins[&skin];
                 joints.require_joint(self.source, joint)?;
-                let visit = joints.nodes[joint].and_then(|node| self.graph.hierarchy.first_visit[node]);
+                let visit =
+                    joints.nodes[joint].and_then(|node| self.graph.hierarchy.first_visit[node]);
                 return Err(self.transform_fault(visit.unwrap_or_default())?);
             }
         }
@@ -297,10 +351,18 @@ impl<'a> PosedScene<'a> {
         }
         // Many placements may share one long list.
         let mut seen = HashSet::new();
-        for placement in self.placements.iter().filter(|it| it.instance().unwrap_or(0) == 0) {
-            let Some(morph) = self.graph.morphs.get(&placement.mesh()) else { continue };
+        for placement in self
+            .placements
+            .iter()
+            .filter(|it| it.instance().unwrap_or(0) == 0)
+        {
+            let Some(morph) = self.graph.morphs.get(&placement.mesh()) else {
+                continue;
+            };
             let weights = self.weights(placement);
-            if seen.insert(weights.as_ptr()) && !are_finite(&weights[..weights.len().min(morph.targets)]) {
+            if seen.insert(weights.as_ptr())
+                && !are_finite(&weights[..weights.len().min(morph.targets)])
+            {
                 return Err(self.weights_fault(placement)?);
             }
         }
@@ -312,7 +374,12 @@ impl<'a> PosedScene<'a> {
 impl PosedScene<'_> {
     fn transform_fault(&self, visit: usize) -> Result<Error> {
         let node = self.topmost(visit, |(world, _)| !world.is_finite());
-        let is_part = |property| matches!(property, Property::Translation | Property::Rotation | Property::Scale);
+        let is_part = |property| {
+            matches!(
+                property,
+                Property::Translation | Property::Rotation | Property::Scale
+            )
+        };
         let parts = ["matrix", "translation", "rotation", "scale"];
         Ok(self
             .track_fault(|target| matches!(target, Target::Node(it, property) if it == node && is_part(property)))
@@ -338,10 +405,13 @@ impl PosedScene<'_> {
         let nodes = self.source.nodes()?;
         let of_node = node.and_then(|node| nodes[node].needing(&["weights"]).err());
         let of_mesh = || self.graph.morphs.get(&mesh)?.fault.clone();
-        Ok(of_track.or(of_node).or_else(of_mesh).unwrap_or_else(|| match node {
-            Some(node) => self.not_finite("morph weight", format_args!("/nodes/{node}")),
-            None => self.not_finite("morph weight", format_args!("/meshes/{mesh}")),
-        }))
+        Ok(of_track
+            .or(of_node)
+            .or_else(of_mesh)
+            .unwrap_or_else(|| match node {
+                Some(node) => self.not_finite("morph weight", format_args!("/nodes/{node}")),
+                None => self.not_finite("morph weight", format_args!("/meshes/{mesh}")),
+            }))
     }
 
     /// The node of the last visit that `is_faulty`, going up from this one.
@@ -358,8 +428,14 @@ impl PosedScene<'_> {
 
     fn not_finite(&self, what: &str, pointer: fmt::Arguments<'_>) -> Error {
         let animation = self.tracks.as_ref().map(|tracks| tracks.index);
-        let when = animation.map_or(String::new(), |it| format!(" at {} s of animation {it}", self.pose.time));
-        Error::invalid(format_args!("given a {what} that is NaN or infinite{when}"), "finite numbers").at(pointer)
+        let when = animation.map_or(String::new(), |it| {
+            format!(" at {} s of animation {it}", self.pose.time)
+        });
+        Error::invalid(
+            format_args!("given a {what} that is NaN or infinite{when}"),
+            "finite numbers",
+        )
+        .at(pointer)
     }
 }
 
@@ -371,4 +447,3 @@ impl fmt::Debug for PosedScene<'_> {
             .finish()
     }
 }
-

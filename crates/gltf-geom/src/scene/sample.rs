@@ -131,7 +131,13 @@ struct Batch<'b> {
 impl Batch<'_> {
     /// Nearly every look-up misses the cache. Each step is a short loop of its own, so that the
     /// processor has many of them under way at once.
-    fn fill(self, mesh: &MeshView<'_>, areas: &Areas, random: Random, locations: &mut Vec<Location>) {
+    fn fill(
+        self,
+        mesh: &MeshView<'_>,
+        areas: &Areas,
+        random: Random,
+        locations: &mut Vec<Location>,
+    ) {
         let samples = self.first..self.first + self.triangles.len();
         areas.pick(
             samples.clone().map(|sample| random.unit(sample, 0)),
@@ -155,7 +161,13 @@ impl Batch<'_> {
         interpolate(locations, mesh.colors, self.colors);
         interpolate(locations, mesh.normals, Some(self.normals));
         for (normal, location) in self.normals.iter_mut().zip(locations) {
-            let flat = || flat_normal(location.corners.map(|corner| mesh.positions[corner as usize]));
+            let flat = || {
+                flat_normal(
+                    location
+                        .corners
+                        .map(|corner| mesh.positions[corner as usize]),
+                )
+            };
             *normal = Vec3::from(*normal)
                 .try_normalize()
                 .map_or_else(flat, Into::into);

@@ -45,15 +45,26 @@ impl Joints {
     fn read(source: &Source<'_>, index: usize, budget: &mut Budget<'_>) -> Result<Self> {
         let json = source.skins()?[index].needing(&["joints", BIND_MATRICES])?;
         budget.spend(json.joints.len() as u64, JOINT_SIZE)?;
-        let (count, mut nodes) = (source.nodes()?.len(), memory::with_capacity(json.joints.len())?);
-        nodes.extend(json.joints.iter().map(|node| node.position().filter(|&node| node < count)));
+        let (count, mut nodes) = (
+            source.nodes()?.len(),
+            memory::with_capacity(json.joints.len())?,
+        );
+        nodes.extend(
+            json.joints
+                .iter()
+                .map(|node| node.position().filter(|&node| node < count)),
+        );
         let mut inverse_binds = memory::with_capacity(nodes.len())?;
         inverse_binds.resize(nodes.len(), glam::Mat4::IDENTITY.to_cols_array());
 
         let accessors = source.document.accessors.len();
-        let accessor = json.inverse_bind_matrices.optional_reference(BIND_MATRICES, "accessors", accessors)?;
+        let accessor =
+            json.inverse_bind_matrices
+                .optional_reference(BIND_MATRICES, "accessors", accessors)?;
         if let Some(accessor) = accessor {
-            let layout = Accessor::by_index(source, accessor)?.layout.require(&[ElementType::Mat4]);
+            let layout = Accessor::by_index(source, accessor)?
+                .layout
+                .require(&[ElementType::Mat4]);
             let layout = layout.map_err(|error| error.inside(BIND_MATRICES))?;
             inverse_binds.truncate(layout.count());
             // Any number of skins may share one accessor, and each passes over its sparse part.
@@ -61,22 +72,36 @@ impl Joints {
             accessor.layout.spend(budget, size_of::<[f32; 16]>())?;
             accessor.floats().read_into(&mut inverse_binds)?;
         }
-        Ok(Self { index, nodes, inverse_binds })
+        Ok(Self {
+            index,
+            nodes,
+            inverse_binds,
+        })
     }
 
     /// Fails unless the skin gives this joint a node and a finite inverse bind matrix.
     pub fn require_joint(&self, source: &Source<'_>, joint: usize) -> Result<()> {
         let node = source.skins()?[self.index].lenient().joints[joint];
-        let error = match (node.reference("nodes", source.nodes()?.len()), self.inverse_binds.get(joint)) {
+        let error = match (
+            node.reference("nodes", source.nodes()?.len()),
+            self.inverse_binds.get(joint),
+        ) {
             (Err(error), _) => error.inside(joint).inside("joints"),
             (_, None) => {
                 let (count, expected) = (self.inverse_binds.len(), self.nodes.len());
-                let kind = ErrorKind::UnequalCounts { count, other: "joints".into(), expected };
+                let kind = ErrorKind::UnequalCounts {
+                    count,
+                    other: "joints".into(),
+                    expected,
+                };
                 Error::from(kind).inside(BIND_MATRICES)
             }
             (_, Some(matrix)) if matrix.iter().all(|value| value.is_finite()) => return Ok(()),
-            _ => Error::invalid(format_args!("NaN or infinite for joint {joint}"), "finite numbers")
-                .inside(BIND_MATRICES),
+            _ => Error::invalid(
+                format_args!("NaN or infinite for joint {joint}"),
+                "finite numbers",
+            )
+            .inside(BIND_MATRICES),
         };
         Err(error.at(format_args!("/skins/{}", self.index)))
     }
@@ -103,26 +128,42 @@ impl WeightedJoints {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(weighted_joints(source, mesh, budget)?),
         };
-        Ok(joints.iter().copied().find(|joint| weighted.contains(joint)))
+        Ok(joints
+            .iter()
+            .copied()
+            .find(|joint| weighted.contains(joint)))
     }
 }
 
-fn weighted_joints(source: &Source<'_>, mesh: usize, budget: &mut Budget<'_>) -> Result<BTreeSet<usize>> {
+fn weighted_joints(
+    source: &Source<'_>,
+    mesh: usize,
+    budget: &mut Budget<'_>,
+) -> Result<BTreeSet<usize>> {
     let mut weighted = BTreeSet::new();
     for primitive in Primitive::in_mesh(source, mesh).filter(has_joints) {
         let (vertices, mut sets) = (primitive.vertex_count()?, Vec::new());
         loop {
             budget.spend(vertices as u64, size_of::<([u16; 4], [f32; 4])>())?;
-            let set = primitive.joints(sets.len())?.zip(primitive.weights(sets.len())?);
+            let set = primitive
+                .joints(sets.len())?
+                .zip(primitive.weights(sets.len())?);
             let Some(set) = set else { break };
             sets.push(set);
         }
         for vertex in 0..vertices {
-            let influences = sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]));
+            let influences = sets
+                .iter()
+                .flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]));
             let mut joints = influences.clone().filter(|&(_, weight)| weight != 0.0);
             // A vertex without any weight follows its first joint.
             let first = joints.next().or({ influences }.next());
-            weighted.extend(first.into_iter().chain(joints).map(|(joint, _)| usize::from(joint)));
+            weighted.extend(
+                first
+                    .into_iter()
+                    .chain(joints)
+                    .map(|(joint, _)| usize::from(joint)),
+            );
         }
     }
     Ok(weighted)
@@ -130,7 +171,9 @@ fn weighted_joints(source: &Source<'_>, mesh: usize, budget: &mut Budget<'_>) ->
 
 /// Whether a skin would move a primitive, in place of its node's transform.
 pub(super) fn has_joints(primitive: &Primitive<'_>) -> bool {
-    primitive.attribute_names().any(|name| matches!(name, "JOINTS_0" | "WEIGHTS_0"))
+    primitive
+        .attribute_names()
+        .any(|name| matches!(name, "JOINTS_0" | "WEIGHTS_0"))
 }
 
 pub(crate) fn skins(source: &Source<'_>) -> Result<Vec<Skin>> {
@@ -145,7 +188,8 @@ pub(crate) fn skins(source: &Source<'_>) -> Result<Vec<Skin>> {
         if !unbound.is_empty() {
             budget.spend(source.nodes()?.len() as u64, size_of::<usize>())?;
             let users = source.nodes()?.iter().enumerate();
-            for (node, _) in users.filter(|(_, node)| node.lenient().skin.position() == Some(index)) {
+            for (node, _) in users.filter(|(_, node)| node.lenient().skin.position() == Some(index))
+            {
                 if let Some(mesh) = tree::mesh_of(source, node)?
                     && let Some(joint) = weighted.first_of(source, mesh, &unbound, &mut budget)?
                 {
@@ -156,7 +200,11 @@ pub(crate) fn skins(source: &Source<'_>) -> Result<Vec<Skin>> {
 
         let mut inverse_bind_matrices = joints.inverse_binds;
         inverse_bind_matrices.resize(nodes.len(), glam::Mat4::IDENTITY.to_cols_array());
-        skins.push(Skin { name: json.name.as_deref().map(Into::into), joints: nodes, inverse_bind_matrices });
+        skins.push(Skin {
+            name: json.name.as_deref().map(Into::into),
+            joints: nodes,
+            inverse_bind_matrices,
+        });
     }
     Ok(skins)
 }

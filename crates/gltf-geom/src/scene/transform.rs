@@ -30,7 +30,11 @@ impl Transform {
     /// A node's transform at rest, with NaN for a part that is malformed.
     #[inline]
     pub(super) fn of(node: &Item<document::Node>) -> Self {
-        fn part<const N: usize>(node: &Item<document::Node>, name: &str, value: Option<[f64; N]>) -> Option<[f64; N]> {
+        fn part<const N: usize>(
+            node: &Item<document::Node>,
+            name: &str,
+            value: Option<[f64; N]>,
+        ) -> Option<[f64; N]> {
             node.needing(&[name]).map_or(Some([f64::NAN; N]), |_| value)
         }
         let json = node.lenient();
@@ -47,7 +51,12 @@ impl Transform {
     /// Replaces the translation, the rotation or the scale. A value of another length gives NaN.
     pub(super) fn set(&mut self, property: Property, value: &[f64]) {
         *self = self.into_parts();
-        if let Self::Parts { translation, rotation, scale } = self {
+        if let Self::Parts {
+            translation,
+            rotation,
+            scale,
+        } = self
+        {
             match property {
                 Property::Translation => *translation = value.try_into().unwrap_or([f64::NAN; 3]),
                 Property::Rotation => *rotation = value.try_into().unwrap_or([f64::NAN; 4]),
@@ -128,4 +137,3 @@ pub(super) fn affine(columns: [f64; 16]) -> DAffine3 {
 pub(super) fn columns(matrix: DAffine3) -> [f64; 16] {
     DMat4::from(matrix).to_cols_array()
 }
-

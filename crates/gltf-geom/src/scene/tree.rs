@@ -70,7 +70,10 @@ pub(super) fn skin_of(source: &Source<'_>, node: usize) -> Result<Option<usize>>
 /// The most morph targets that any of a mesh's primitives has.
 pub(super) fn target_count(source: &Source<'_>, mesh: usize) -> usize {
     let primitives = source.document.meshes[mesh].lenient().primitives.iter();
-    primitives.map(|primitive| primitive.lenient().targets.len()).max().unwrap_or(0)
+    primitives
+        .map(|primitive| primitive.lenient().targets.len())
+        .max()
+        .unwrap_or(0)
 }
 
 pub(crate) fn scenes(source: &Source<'_>) -> Result<Vec<Scene>> {
@@ -107,4 +110,3 @@ pub(crate) fn nodes(source: &Source<'_>) -> Result<Vec<Node>> {
     }
     Ok(nodes)
 }
-

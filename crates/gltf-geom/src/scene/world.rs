@@ -178,23 +178,39 @@ impl MeshView<'_> {
         let (mut ends, mut pieces) = ([0; 4], Vec::new());
         for range in self.ranges {
             let corners = usize::from(range.corners);
-            if !(1..=3).contains(&corners) || [ends[0], ends[corners]] != [range.vertices.start, range.items.start] {
+            if !(1..=3).contains(&corners)
+                || [ends[0], ends[corners]] != [range.vertices.start, range.items.start]
+            {
                 return false;
             }
             (ends[0], ends[corners]) = (range.vertices.end, range.items.end);
-            let [start, end] = [range.items.start, range.items.end].map(|item| (item as usize).saturating_mul(corners));
-            let Some(indices) = self.corners(corners).get(start..end).filter(|it| !it.is_empty()) else {
+            let [start, end] = [range.items.start, range.items.end]
+                .map(|item| (item as usize).saturating_mul(corners));
+            let Some(indices) = self
+                .corners(corners)
+                .get(start..end)
+                .filter(|it| !it.is_empty())
+            else {
                 return false;
             };
             pieces.extend(indices.chunks(PIECE).map(|piece| (piece, &range.vertices)));
         }
-        let lengths = [self.positions.len(), self.points.len(), self.lines.len(), self.triangles.len()];
+        let lengths = [
+            self.positions.len(),
+            self.points.len(),
+            self.lines.len(),
+            self.triangles.len(),
+        ];
         let is_inside = |&(piece, vertices): &(&[u32], &Range<u32>)| {
             let span = kernel::span(Level::new(), piece);
-            Ok(span.is_some_and(|(least, most)| vertices.contains(&least) && vertices.contains(&most)))
+            Ok(span
+                .is_some_and(|(least, most)| vertices.contains(&least) && vertices.contains(&most)))
         };
         ends.map(|end| end as usize) == lengths
-            && self.threads().map(size_of_val(self.triangles) / 4, &pieces, is_inside).is_ok_and(|all| !all.contains(&false))
+            && self
+                .threads()
+                .map(size_of_val(self.triangles) / 4, &pieces, is_inside)
+                .is_ok_and(|all| !all.contains(&false))
     }
 
     /// The mesh, without its ranges unless they are valid. Fails unless the lists go together.
@@ -202,7 +218,10 @@ impl MeshView<'_> {
         if self.has_valid_ranges() {
             return self.require_equal_lengths().map(|()| self);
         }
-        self.require_consistent().map(|()| Self { ranges: &[], ..self })
+        self.require_consistent().map(|()| Self {
+            ranges: &[],
+            ..self
+        })
     }
 
     pub(crate) fn threads(&self) -> Threads {

@@ -336,14 +336,26 @@ fn a_fault_in_a_material_or_a_mesh_that_changes_nothing_does_not_matter() {
 fn specular_glossiness_gives_the_uv_set_and_the_colour() {
     let extension = |properties: Value| json!({"KHR_materials_pbrSpecularGlossiness": properties});
     let diffuse = extension(json!({"diffuseTexture": {"index": 0, "texCoord": 1}}));
-    assert_eq!(uv_under(json!({"emissiveTexture": {"index": 0}, "extensions": diffuse})), [30.0, 40.0]);
+    assert_eq!(
+        uv_under(json!({"emissiveTexture": {"index": 0}, "extensions": diffuse})),
+        [30.0, 40.0]
+    );
 
-    for (properties, color) in [(json!({"diffuseFactor": [1, 0, 0, 0.5]}), [1.0, 0.0, 0.0, 0.5]), (json!({}), [1.0; 4])] {
+    for (properties, color) in [
+        (
+            json!({"diffuseFactor": [1, 0, 0, 0.5]}),
+            [1.0, 0.0, 0.0, 0.5],
+        ),
+        (json!({}), [1.0; 4]),
+    ] {
         let fallback = json!({"baseColorFactor": [0, 1, 0, 1]});
-        let material = json!({"extensions": extension(properties), "pbrMetallicRoughness": fallback});
+        let material =
+            json!({"extensions": extension(properties), "pbrMetallicRoughness": fallback});
         let mut model = Model::triangle().with("/materials", json!([material]));
         model.primitive()["material"] = 0.into();
-        let mesh = model.asset().flatten(&Pose::new(), &Flatten::new().material_colors(true));
+        let mesh = model
+            .asset()
+            .flatten(&Pose::new(), &Flatten::new().material_colors(true));
         assert_eq!(mesh.unwrap().colors.unwrap()[0], color);
     }
 }
@@ -354,7 +366,10 @@ fn tangents_without_a_sign_get_one() {
     model.primitive()["attributes"]["TANGENT"] = model.vectors(&[[0.0_f32, 1.0, 0.0]; 3]).into();
     let (asset, expected) = (model.asset(), [[0.0, 1.0, 0.0, 1.0]; 3]);
     assert_eq!(with(&model, Want::IfPresent).tangents.unwrap(), expected);
-    assert_eq!(*asset.primitive(0, 0).unwrap().tangents().unwrap().unwrap(), expected);
+    assert_eq!(
+        *asset.primitive(0, 0).unwrap().tangents().unwrap().unwrap(),
+        expected
+    );
 }
 
 #[test]
@@ -377,5 +392,11 @@ fn ranges_are_valid_until_the_lists_are_changed() {
 
 #[test]
 fn an_empty_mesh_has_a_unit_of_one() {
-    assert_eq!((WorldMesh::default().unit, gltf_geom::scene::MeshView::default().unit), (1.0, 1.0));
+    assert_eq!(
+        (
+            WorldMesh::default().unit,
+            gltf_geom::scene::MeshView::default().unit
+        ),
+        (1.0, 1.0)
+    );
 }

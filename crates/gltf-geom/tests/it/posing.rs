@@ -19,7 +19,13 @@ pub fn at(model: &Model, time: f64) -> WorldMesh {
 }
 
 /// Adds a channel to animation 0.
-pub fn animate(model: &mut Model, target: Value, interpolation: &str, times: &[f32], output: usize) {
+pub fn animate(
+    model: &mut Model,
+    target: Value,
+    interpolation: &str,
+    times: &[f32],
+    output: usize,
+) {
     if model.json["animations"].is_null() {
         model.add(
             "animations",
@@ -471,7 +477,10 @@ fn a_pointer_to_one_weight_leaves_the_others_as_they_were() {
     assert_eq!(first(&[of_mesh], Value::Null), [5.0, 0.0, 3.0]);
     assert_eq!(first(&[of_mesh], json!([4, 1])), [4.0, 0.0, 1.0]);
     assert_eq!(first(&[of_node, of_mesh], Value::Null), [5.0, 0.0, 7.0]);
-    assert_eq!(first(&[("/nodes/0/weights/4000000000", 1.0)], Value::Null), [2.0, 0.0, 3.0]);
+    assert_eq!(
+        first(&[("/nodes/0/weights/4000000000", 1.0)], Value::Null),
+        [2.0, 0.0, 3.0]
+    );
 }
 
 #[test]
@@ -492,23 +501,39 @@ fn a_pointers_integers_are_normalized_only_if_the_accessor_says_so() {
 #[test]
 fn pointers_animate_the_texture_transform_and_the_colour_that_are_applied() {
     let texture = json!({"index": 0, "extensions": {"KHR_texture_transform": {"scale": [2, 3]}}});
-    let material = json!({"pbrMetallicRoughness": {"baseColorTexture": texture}, "normalTexture": texture});
+    let material =
+        json!({"pbrMetallicRoughness": {"baseColorTexture": texture}, "normalTexture": texture});
     let mut model = placed(json!([{"mesh": 0}])).with("/materials", json!([material]));
     model.primitive()["attributes"]["TEXCOORD_0"] = model.vectors(&[[1.0_f32, 2.0]; 3]).into();
     model.primitive()["material"] = 0.into();
 
-    let part = |texture, name| pointer(&format!("/materials/0/{texture}/extensions/KHR_texture_transform/{name}"));
+    let part = |texture, name| {
+        pointer(&format!(
+            "/materials/0/{texture}/extensions/KHR_texture_transform/{name}"
+        ))
+    };
     let base = "pbrMetallicRoughness/baseColorTexture";
     hold(&mut model, part(base, "offset"), &[10.0, 20.0]);
-    hold(&mut model, part(base, "rotation"), &[std::f32::consts::FRAC_PI_2]);
+    hold(
+        &mut model,
+        part(base, "rotation"),
+        &[std::f32::consts::FRAC_PI_2],
+    );
     hold(&mut model, part("normalTexture", "scale"), &[9.0, 9.0]);
-    hold(&mut model, pointer("/materials/0/pbrMetallicRoughness/baseColorFactor"), &[0.5, 0.25, 0.0, 1.0]);
+    hold(
+        &mut model,
+        pointer("/materials/0/pbrMetallicRoughness/baseColorFactor"),
+        &[0.5, 0.25, 0.0, 1.0],
+    );
 
     let asset = model.asset();
     let mut poser = asset.poser(&Flatten::new().uvs(Want::Always).material_colors(true));
     let mut first = |pose: Pose| {
         let mesh = poser.pose(&pose).unwrap();
-        (mesh.uvs.as_ref().unwrap()[0], mesh.colors.as_ref().unwrap()[0])
+        (
+            mesh.uvs.as_ref().unwrap()[0],
+            mesh.colors.as_ref().unwrap()[0],
+        )
     };
     let (uv, color) = first(Pose::new().animation(0, 0.0));
     assert_close(&[uv], &[[10.0 + 3.0 * 2.0, 20.0 - 2.0 * 1.0]]);
@@ -519,9 +544,16 @@ fn pointers_animate_the_texture_transform_and_the_colour_that_are_applied() {
 #[test]
 fn a_clips_duration_counts_channels_that_move_no_node() {
     let mut model = placed(json!([{"mesh": 0}])).with("/materials", json!([{}]));
-    for (target, end) in [(path(0, "translation"), 1.0), (pointer("/materials/0/emissiveFactor"), 3.0)] {
+    for (target, end) in [
+        (path(0, "translation"), 1.0),
+        (pointer("/materials/0/emissiveFactor"), 3.0),
+    ] {
         animate(&mut model, target, "LINEAR", &[0.0, 0.5, end], 0);
-        model.json["accessors"].as_array_mut().unwrap().last_mut().unwrap()["max"] = json!([end]);
+        model.json["accessors"]
+            .as_array_mut()
+            .unwrap()
+            .last_mut()
+            .unwrap()["max"] = json!([end]);
     }
     let asset = model.asset();
     assert_eq!(asset.animation(0).unwrap().duration(), 3.0);
@@ -533,7 +565,13 @@ fn set_pose_changes_the_time_the_animation_and_the_scene() {
     let nodes = json!([{"children": [1], "scale": [2, 2, 2]}, {"mesh": 0, "translation": [0, 0, 1]}, {"mesh": 0}]);
     let mut model = placed(nodes).with("/scenes", json!([{"nodes": [0]}, {"nodes": [2]}]));
     let keys = model.vectors(&[[0.0_f32; 3], [8.0, 0.0, 0.0]]);
-    animate(&mut model, path(1, "translation"), "LINEAR", &[0.0, 1.0], keys);
+    animate(
+        &mut model,
+        path(1, "translation"),
+        "LINEAR",
+        &[0.0, 1.0],
+        keys,
+    );
 
     let asset = model.asset();
     let mut scene = asset.posed(&Pose::new()).unwrap();
@@ -544,8 +582,14 @@ fn set_pose_changes_the_time_the_animation_and_the_scene() {
         (Pose::new(), 1, [0.0, 0.0, 2.0]),
     ] {
         scene.set_pose(&pose).unwrap();
-        refused(scene.set_pose(&Pose::new().animation(1, 0.0)), "", "no animation 1");
-        let [placement] = scene.placements() else { panic!("{scene:?}") };
+        refused(
+            scene.set_pose(&Pose::new().animation(1, 0.0)),
+            "",
+            "no animation 1",
+        );
+        let [placement] = scene.placements() else {
+            panic!("{scene:?}")
+        };
         assert_eq!(placement.node(), Some(node));
         assert_eq!(placement.matrix()[12..15], translation);
         assert_eq!(scene.node_matrix(node), Some(placement.matrix()));
@@ -562,11 +606,15 @@ fn node_matrix_covers_the_scene_and_its_joints_and_nothing_else() {
 
     let asset = model.asset();
     let scene = asset.posed(&Pose::new()).unwrap();
-    let joint = glam::DMat4::from_translation([0.0, 6.0, 0.0].into()) * glam::DMat4::from_scale([2.0; 3].into());
+    let joint = glam::DMat4::from_translation([0.0, 6.0, 0.0].into())
+        * glam::DMat4::from_scale([2.0; 3].into());
     assert_eq!(scene.node_matrix(1), Some(joint.to_cols_array()));
     assert_eq!(scene.node_matrix(0).unwrap()[12], 1000.0);
     assert_eq!(scene.node_matrix(parent).unwrap()[0], 2.0);
-    assert_eq!([unused, broken, 99].map(|node| scene.node_matrix(node)), [None; 3]);
+    assert_eq!(
+        [unused, broken, 99].map(|node| scene.node_matrix(node)),
+        [None; 3]
+    );
 }
 
 #[test]
@@ -575,14 +623,19 @@ fn fitting_never_leaves_the_box_but_later_poses_may() {
         let x = f64::from(n);
         let rotation = glam::DQuat::from_rotation_z(x).to_array();
         let joint = json!({"translation": [x * 0.37, -x * 1.3, x], "rotation": rotation, "scale": [0.1 * x, 1.7, 1]});
-        let mut model = skinned(&[joint, json!({"translation": [x, x, 0]})], &[(0, 0.7), (1, 0.3)]);
+        let mut model = skinned(
+            &[joint, json!({"translation": [x, x, 0]})],
+            &[(0, 0.7), (1, 0.3)],
+        );
         hold(&mut model, path(2, "translation"), &[1e4, 0.0, 0.0]);
 
         let asset = model.asset();
         let mut poser = asset.poser(&Flatten::new().fit_unit_box(true));
         let mut reach = |pose: Pose| {
             let positions = poser.pose(&pose).unwrap().positions.as_flattened();
-            positions.iter().fold(0.0, |most, value| value.abs().max(most))
+            positions
+                .iter()
+                .fold(0.0, |most, value| value.abs().max(most))
         };
         let fitted = reach(Pose::new());
         assert!((0.4999..=0.5).contains(&fitted), "{fitted}");

@@ -49,7 +49,10 @@ fn collapsed_triangles_take_their_neighbours_tangents() {
 
 /// A flat square of four vertices with normals, whose u runs along x.
 fn square() -> Model {
-    let (mut model, points) = (Model::new(), [[0.0_f32, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]);
+    let (mut model, points) = (
+        Model::new(),
+        [[0.0_f32, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]],
+    );
     let attributes = json!({
         "POSITION": model.vectors(&points.map(|[x, y]| [x, y, 0.0])),
         "NORMAL": model.vectors(&[[0.0_f32, 0.0, 1.0]; 4]),
@@ -63,7 +66,9 @@ fn square() -> Model {
 #[test]
 fn equal_generated_values_share_a_vertex_unless_a_pose_could_part_them() {
     let counts = |model: &Model| {
-        let flat = model.clone().with("/meshes/0/primitives/0/attributes/NORMAL", Value::Null);
+        let flat = model
+            .clone()
+            .with("/meshes/0/primitives/0/attributes/NORMAL", Value::Null);
         [model, &flat].map(|model| with(model, Want::Always).positions.len())
     };
     assert_eq!(counts(&square()), [4, 4]);
@@ -72,7 +77,11 @@ fn equal_generated_values_share_a_vertex_unless_a_pose_could_part_them() {
     skinned.primitive()["attributes"]["JOINTS_0"] = skinned.vectors(&[[0_u8; 4]; 4]).into();
     assert_eq!(counts(&skinned), [4, 6]);
 
-    for (moved, offsets, expected) in [("POSITION", 0, [6, 6]), ("TEXCOORD_0", 2, [6, 6]), ("COLOR_0", 0, [4, 4])] {
+    for (moved, offsets, expected) in [
+        ("POSITION", 0, [6, 6]),
+        ("TEXCOORD_0", 2, [6, 6]),
+        ("COLOR_0", 0, [4, 4]),
+    ] {
         let morphed = square().with("/meshes/0/primitives/0/targets", json!([{moved: offsets}]));
         assert_eq!(counts(&morphed), expected);
     }
@@ -81,7 +90,14 @@ fn equal_generated_values_share_a_vertex_unless_a_pose_could_part_them() {
 #[test]
 fn vertices_are_split_along_an_edge_that_bends_in_a_shared_buffer() {
     // Two coplanar triangles, and a third that is folded up along one of their edges.
-    let points = [[9.0_f32; 3], [0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    let points = [
+        [9.0_f32; 3],
+        [0.0; 3],
+        [1.0, 0.0, 0.0],
+        [0.0, 1.0, 0.0],
+        [1.0, 1.0, 0.0],
+        [0.0, 0.0, 1.0],
+    ];
     let (mut model, corners) = (Model::new(), [1_u8, 2, 3, 3, 2, 4, 1, 3, 5]);
     let (positions, indices) = (model.vectors(&points), model.scalars(&corners));
     model.mesh(json!({"attributes": {"POSITION": positions}, "indices": indices}));
@@ -89,14 +105,22 @@ fn vertices_are_split_along_an_edge_that_bends_in_a_shared_buffer() {
     let mesh = with(&model, Want::Always);
     assert_eq!(mesh.triangles, [[0, 1, 2], [2, 1, 3], [4, 5, 6]]);
     assert_eq!(mesh.positions, [1, 2, 3, 4, 1, 3, 5].map(|row| points[row]));
-    assert_eq!(mesh.normals.unwrap(), [&[[0.0, 0.0, 1.0]; 4][..], &[[1.0, 0.0, 0.0]; 3]].concat());
+    assert_eq!(
+        mesh.normals.unwrap(),
+        [&[[0.0, 0.0, 1.0]; 4][..], &[[1.0, 0.0, 0.0]; 3]].concat()
+    );
 }
 
 #[test]
 fn generated_tangents_follow_each_placements_morph_weights() {
     // At full weight, the square is turned a quarter about z.
     let mut model = square();
-    let offsets = model.vectors(&[[0.0_f32; 3], [-1.0, 1.0, 0.0], [-1.0, -1.0, 0.0], [-2.0, 0.0, 0.0]]);
+    let offsets = model.vectors(&[
+        [0.0_f32; 3],
+        [-1.0, 1.0, 0.0],
+        [-1.0, -1.0, 0.0],
+        [-2.0, 0.0, 0.0],
+    ]);
     model.primitive()["targets"] = json!([{"POSITION": offsets}]);
     model.json["nodes"] = json!([{"mesh": 0}, {"mesh": 0, "weights": [1]}]);
 
@@ -109,7 +133,10 @@ fn generated_tangents_follow_each_placements_morph_weights() {
         (Pose::new(), [x, y]),
     ] {
         let WorldMesh { tangents, .. } = poser.pose(&pose).unwrap();
-        assert_close(tangents.as_ref().unwrap(), expected.map(|it| [it; 6]).as_flattened());
+        assert_close(
+            tangents.as_ref().unwrap(),
+            expected.map(|it| [it; 6]).as_flattened(),
+        );
     }
 }
 
@@ -117,9 +144,13 @@ fn generated_tangents_follow_each_placements_morph_weights() {
 fn stored_tangents_are_kept_unasked_only_if_all_triangles_have_them() {
     let mut model = square();
     let bare = model.primitive().clone();
-    model.primitive()["attributes"]["TANGENT"] = model.vectors(&[[0.0_f32, 1.0, 0.0, 1.0]; 4]).into();
+    model.primitive()["attributes"]["TANGENT"] =
+        model.vectors(&[[0.0_f32, 1.0, 0.0, 1.0]; 4]).into();
     model.mesh(json!({"attributes": {"POSITION": 0}, "mode": 1}));
-    assert_eq!(with(&model, Want::IfPresent).tangents.unwrap()[0], [0.0, 1.0, 0.0, 1.0]);
+    assert_eq!(
+        with(&model, Want::IfPresent).tangents.unwrap()[0],
+        [0.0, 1.0, 0.0, 1.0]
+    );
 
     model.mesh(bare);
     let mesh = with(&model, Want::IfPresent);

@@ -62,8 +62,12 @@ pub(crate) struct Cost {
 }
 
 impl Cost {
-    const NORMALS: Self = Self { bytes_per_corner: 32 };
-    pub const TANGENTS: Self = Self { bytes_per_corner: 256 };
+    const NORMALS: Self = Self {
+        bytes_per_corner: 32,
+    };
+    pub const TANGENTS: Self = Self {
+        bytes_per_corner: 256,
+    };
 
     /// Puts the work on this many corners to the budget.
     pub fn spend(self, corners: usize, budget: &mut Budget<'_>) -> Result<()> {
@@ -86,23 +90,30 @@ impl Request {
         };
         // Joints bend the surface, but turn all of one vertex's tangents alike.
         let is_bent = self.normals && primitive.attribute_names().any(|name| name == "JOINTS_0");
-        let tangents_morph = |set| is_morphed(Meaning::Normal) || is_morphed(Meaning::TexCoord(set));
+        let tangents_morph =
+            |set| is_morphed(Meaning::Normal) || is_morphed(Meaning::TexCoord(set));
         !(is_bent
             || is_morphed(Meaning::Position)
             || self.tangent_uv_set.is_some_and(tangents_morph))
     }
 
     pub fn cost(self) -> Cost {
-        self.tangent_uv_set.map_or(Cost::NORMALS, |_| Cost::TANGENTS)
+        self.tangent_uv_set
+            .map_or(Cost::NORMALS, |_| Cost::TANGENTS)
     }
 
     /// Generates the values at `corners`, which must be in range. Those of one stored vertex that
     /// get equal values become one new vertex if `share` is set.
     pub fn generate(self, surface: Surface<'_>, corners: &[u32], share: bool) -> Result<Generated> {
-        let normals = self.normals.then(|| normals::of_triangles(surface.positions, corners));
+        let normals = self
+            .normals
+            .then(|| normals::of_triangles(surface.positions, corners));
         let (normals, tangents) = (normals.transpose()?, surface.tangents(corners)?);
 
-        let weld::Welded { first_corners, indices } = match (share, &normals, &tangents) {
+        let weld::Welded {
+            first_corners,
+            indices,
+        } = match (share, &normals, &tangents) {
             (false, ..) => weld::separate(corners.len())?,
             (true, Some(normals), None) => weld::weld(corners, |corner| normals[corner / 3])?,
             (true, normals, tangents) => weld::weld(corners, |corner| {
@@ -114,8 +125,13 @@ impl Request {
         Ok(Generated {
             origins: gather(corners, &first_corners)?,
             indices,
-            tangents: tangents.map(|all| gather(&all, &first_corners)).transpose()?,
-            normals: normals.map(|of_triangle| FlatNormals { of_triangle, first_corners }),
+            tangents: tangents
+                .map(|all| gather(&all, &first_corners))
+                .transpose()?,
+            normals: normals.map(|of_triangle| FlatNormals {
+                of_triangle,
+                first_corners,
+            }),
         })
     }
 }
@@ -134,7 +150,8 @@ impl Surface<'_> {
                 Some(stored) => triangle.map(|vertex| normals::unit(stored[vertex])),
                 None => [flat_normal(positions); 3],
             };
-            let vertex = |n: usize| tangents::Vertex::new(positions[n], normals[n], uvs[triangle[n]]);
+            let vertex =
+                |n: usize| tangents::Vertex::new(positions[n], normals[n], uvs[triangle[n]]);
             vertices.extend([0, 1, 2].map(vertex));
         }
         tangents::generate(&vertices).map(Some)

@@ -21,12 +21,15 @@ pub(crate) fn flat_normal(corners: [[f32; 3]; 3]) -> [f32; 3] {
 
 /// The flat normal of each three corners.
 pub(super) fn of_triangles(positions: &[[f32; 3]], corners: &[u32]) -> Result<Vec<[f32; 3]>> {
-    let normal = |triangle: &[u32; 3]| flat_normal(triangle.map(|vertex| positions[vertex as usize]));
+    let normal =
+        |triangle: &[u32; 3]| flat_normal(triangle.map(|vertex| positions[vertex as usize]));
     let mut normals = memory::prepared(corners.len() / 3)?;
     normals.extend(corners.as_chunks().0.iter().map(normal));
     Ok(normals)
 }
 
 pub(super) fn unit(normal: [f32; 3]) -> [f32; 3] {
-    Vec3::from(normal).try_normalize().map_or(ANY_NORMAL, Vec3::into)
+    Vec3::from(normal)
+        .try_normalize()
+        .map_or(ANY_NORMAL, Vec3::into)
 }

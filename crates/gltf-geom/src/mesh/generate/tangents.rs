@@ -45,7 +45,11 @@ impl Vertex {
 pub(super) fn generate(vertices: &[Vertex]) -> Result<Vec<[f32; 4]>> {
     in_batches(vertices, |faces, tangents| {
         // The error type has no values.
-        _ = bevy_mikktspace::generate_tangents(&mut Batch { faces, vertices, tangents });
+        _ = bevy_mikktspace::generate_tangents(&mut Batch {
+            faces,
+            vertices,
+            tangents,
+        });
     })
 }
 
@@ -153,16 +157,28 @@ mod tests {
     /// that meet at a point, and searches the whole batch for each collapsed triangle.
     fn work(count: usize, triangle: fn(f32) -> [[f32; 2]; 3]) -> usize {
         let vertex = |[x, y]: [f32; 2]| Vertex::new([x, y, 0.0], [0.0, 0.0, 1.0], [x, y]);
-        let vertices: Vec<_> = (0..count).flat_map(|n| triangle(n as f32)).map(vertex).collect();
+        let vertices: Vec<_> = (0..count)
+            .flat_map(|n| triangle(n as f32))
+            .map(vertex)
+            .collect();
         let mut steps = 0;
         let count_steps = |faces: &[usize], _: &mut [[f32; 4]]| {
             let mut at_point = HashMap::<_, usize>::new();
             for &face in faces {
                 let points @ [a, b, c] = [0, 1, 2].map(|n| vertices[3 * face + n].bits());
-                points.into_iter().for_each(|point| *at_point.entry(point).or_default() += 1);
-                steps += if a == b || b == c || c == a { faces.len() } else { 0 };
+                points
+                    .into_iter()
+                    .for_each(|point| *at_point.entry(point).or_default() += 1);
+                steps += if a == b || b == c || c == a {
+                    faces.len()
+                } else {
+                    0
+                };
             }
-            steps += at_point.values().map(|corners| corners * corners).sum::<usize>();
+            steps += at_point
+                .values()
+                .map(|corners| corners * corners)
+                .sum::<usize>();
         };
         in_batches(&vertices, count_steps).unwrap();
         steps / count

@@ -23,7 +23,10 @@ pub(super) fn separate(corners: usize) -> Result<Welded> {
         numbers.extend(0..corners as u32);
         Ok(numbers)
     };
-    Ok(Welded { first_corners: in_order()?, indices: in_order()? })
+    Ok(Welded {
+        first_corners: in_order()?,
+        indices: in_order()?,
+    })
 }
 
 /// Makes one vertex of the corners that agree on their stored vertex and on `value`.
@@ -76,7 +79,10 @@ pub(super) fn weld<const N: usize>(
         }
         indices.push(index);
     }
-    Ok(Welded { first_corners, indices })
+    Ok(Welded {
+        first_corners,
+        indices,
+    })
 }
 
 /// A quick hash, whose high bits are the best.
@@ -97,7 +103,13 @@ mod tests {
     #[test]
     fn welding_agrees_with_a_map_and_takes_linear_work() {
         // One vertex with thousands of values, each used twice, among vertices that share buckets.
-        let stored = |n: u32| if n.is_multiple_of(2) { 7 } else { (n % 50) << 20 };
+        let stored = |n: u32| {
+            if n.is_multiple_of(2) {
+                7
+            } else {
+                (n % 50) << 20
+            }
+        };
         let corners: Vec<u32> = (0..20_000).map(stored).collect();
         let value = |corner: usize| corner % 10_000 / 2;
 

@@ -32,7 +32,12 @@ pub(super) struct Keys<'a> {
 impl Keys<'_> {
     /// Replaces the contents of `out` by the value at `time`. Beyond the keys, the nearest holds.
     pub fn sample(&self, time: f64, out: &mut Vec<f64>) {
-        let Self { interpolation, times, values, is_rotation } = *self;
+        let Self {
+            interpolation,
+            times,
+            values,
+            is_rotation,
+        } = *self;
         let width = values.len() / times.len() / interpolation.parts();
         // Of a spline's key, part 0 is the in-tangent, 1 the value and 2 the out-tangent.
         let part = |key: usize, part: usize| {

@@ -13,7 +13,7 @@ pub(super) use target::{MaterialProperty, Target};
 
 use super::faults::is_malformed;
 use crate::accessor::Layout;
-use crate::decode::{Plan, StreamId, Streams, ReadAs};
+use crate::decode::{Plan, ReadAs, StreamId, Streams};
 use crate::document::{self, Int, Item};
 use crate::element::ElementType;
 use crate::error::{Error, ErrorKind, Result};
@@ -90,7 +90,10 @@ pub(crate) fn duration(
 
 /// The accessor of each channel's times.
 fn inputs(animation: &document::Animation) -> impl Iterator<Item = usize> {
-    let samplers = animation.channels.iter().filter_map(|channel| channel.sampler.position());
+    let samplers = animation
+        .channels
+        .iter()
+        .filter_map(|channel| channel.sampler.position());
     samplers.filter_map(|sampler| animation.samplers.get(sampler)?.input.position())
 }
 
@@ -117,7 +120,8 @@ impl Animation {
         }
         let last_time = |input| {
             let last = streams.floats(*times.get(&input)?).last();
-            last.filter(|time| time.is_finite()).map(|&time| f64::from(time))
+            last.filter(|time| time.is_finite())
+                .map(|&time| f64::from(time))
         };
         Ok(Self {
             name: json.name.as_deref().map(Into::into),
@@ -139,11 +143,13 @@ impl Animation {
 
     /// The channels that move, morph or hide a node. Those aimed at anything else are left out.
     pub fn channels(&self) -> impl ExactSizeIterator<Item = Channel<'_>> {
-        self.channels.iter().map(|&(node, property, sampler)| Channel {
-            node,
-            property,
-            keys: sampler.keys(&self.streams),
-        })
+        self.channels
+            .iter()
+            .map(|&(node, property, sampler)| Channel {
+                node,
+                property,
+                keys: sampler.keys(&self.streams),
+            })
     }
 }
 
@@ -201,11 +207,15 @@ impl Tracks {
         let mut list = Vec::new();
         for (number, channel) in json.channels.iter().enumerate() {
             let in_channel = |error: Error| blame(error.inside(number).inside("channels"));
-            let Some(target) = Target::of(source, channel, &mut plan.budget).map_err(in_channel)? else {
+            let Some(target) = Target::of(source, channel, &mut plan.budget).map_err(in_channel)?
+            else {
                 continue;
             };
             plan.budget.spend(1, CHANNEL_SIZE).map_err(in_channel)?;
-            let sampler = channel.sampler.required_reference("sampler", "samplers", json.samplers.len());
+            let sampler =
+                channel
+                    .sampler
+                    .required_reference("sampler", "samplers", json.samplers.len());
             let sampler = sampler.map_err(in_channel).and_then(|sampler| {
                 let is_pointer = target::pointer(channel).is_some();
                 Sampler::request(source, json, sampler, target, is_pointer, &mut plan)
@@ -220,17 +230,26 @@ impl Tracks {
 
         let (streams, mut are_ordered) = (plan.run()?, HashMap::new());
         for (_, sampler) in &mut list {
-            let Ok(Sampler { index, times, .. }) = *sampler else { continue };
+            let Ok(Sampler { index, times, .. }) = *sampler else {
+                continue;
+            };
             let is_ordered = *are_ordered.entry(times).or_insert_with(|| {
                 let times = streams.floats(times);
                 times.is_sorted() && times.iter().all(|time| time.is_finite())
             });
             if !is_ordered {
                 let error = Error::invalid("not in order", "times that are finite and never fall");
-                *sampler = Err(blame(error.inside("input").inside(index).inside("samplers")));
+                *sampler = Err(blame(
+                    error.inside("input").inside(index).inside("samplers"),
+                ));
             }
         }
-        Ok(Self { index, list, streams, size: plan.budget.spent() })
+        Ok(Self {
+            index,
+            list,
+            streams,
+            size: plan.budget.spent(),
+        })
     }
 
     /// Calls `set` with each target and its value at `time`; that of a broken track is one NaN.
@@ -264,8 +283,11 @@ impl Sampler {
     ) -> Result<Option<Self>> {
         let json = &animation.samplers[index];
         let layout = |name, accessor: Int, elements| {
-            let index = accessor.required_reference(name, "accessors", source.document.accessors.len())?;
-            Layout::of(source, index)?.require(elements).map_err(|error| error.inside(name))
+            let index =
+                accessor.required_reference(name, "accessors", source.document.accessors.len())?;
+            Layout::of(source, index)?
+                .require(elements)
+                .map_err(|error| error.inside(name))
         };
         let interpolation = match json.interpolation.as_deref() {
             Some("STEP") => Interpolation::Step,
@@ -317,7 +339,11 @@ impl Sampler {
 }
 
 fn find(animations: &[Item<document::Animation>], id: &AnimationId) -> Result<usize> {
-    let names = || animations.iter().map(|animation| animation.lenient().name.as_deref());
+    let names = || {
+        animations
+            .iter()
+            .map(|animation| animation.lenient().name.as_deref())
+    };
     let index = match id {
         AnimationId::Index(index) => *index,
         AnimationId::Name(name) => match names().position(|known| known == Some(name)) {
@@ -339,4 +365,3 @@ fn find(animations: &[Item<document::Animation>], id: &AnimationId) -> Result<us
         .then_some(index)
         .ok_or_else(|| Error::no_such("animation", index, animations.len()))
 }
-

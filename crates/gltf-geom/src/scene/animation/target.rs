@@ -49,17 +49,24 @@ impl Target {
         channel: &document::Channel,
         budget: &mut Budget<'_>,
     ) -> Result<Option<Self>> {
-        let target = channel.target.as_ref().ok_or(ErrorKind::Missing { property: "target" })?;
+        let target = channel
+            .target
+            .as_ref()
+            .ok_or(ErrorKind::Missing { property: "target" })?;
         if let Some(pointer) = pointer(channel) {
             let Some((collection, index, path)) = split(pointer) else {
                 return Ok(None);
             };
             return Self::at(source, collection, index, path, budget);
         }
-        let node = target.node.optional_reference("node", "nodes", source.nodes()?.len());
+        let node = target
+            .node
+            .optional_reference("node", "nodes", source.nodes()?.len());
         let node = node.map_err(|error| error.inside("target"))?;
         let property = target.path.as_deref().and_then(property);
-        Ok(node.zip(property).map(|(node, property)| Self::Node(node, property)))
+        Ok(node
+            .zip(property)
+            .map(|(node, property)| Self::Node(node, property)))
     }
 
     fn at(

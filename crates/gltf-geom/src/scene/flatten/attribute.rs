@@ -55,7 +55,11 @@ impl Reader<'_> {
     }
 
     /// Like [`Self::morphed`], for every vertex.
-    pub fn all_morphed<const N: usize>(self, attribute: &Attribute, weights: &[f64]) -> Result<Vec<[f32; N]>> {
+    pub fn all_morphed<const N: usize>(
+        self,
+        attribute: &Attribute,
+        weights: &[f64],
+    ) -> Result<Vec<[f32; N]>> {
         let mut values = memory::zeroed(self.topology.vertices)?;
         self.morphed(attribute, weights, 0, &mut Vec::new(), &mut values);
         Ok(values)

@@ -120,7 +120,9 @@ impl<'f> Frame<'f> {
     #[inline]
     pub fn deformation(&self, range: usize) -> Deformation<'_> {
         let placement = self.placement(range);
-        let skinning = self.loaded.skinning(self.inputs.sources[range].primitive as usize);
+        let skinning = self
+            .loaded
+            .skinning(self.inputs.sources[range].primitive as usize);
         let skin = placement.skin().and_then(|skin| self.skins.get(&skin));
         let Some((skinning, (joints, winding))) = skinning.zip(skin) else {
             let matrix = if self.to_output == DAffine3::IDENTITY {
@@ -129,7 +131,11 @@ impl<'f> Frame<'f> {
                 self.to_output * placement.world
             };
             let winding = Winding::Kept.mirrored(placement.is_mirrored());
-            return Deformation { skin: None, matrix, winding };
+            return Deformation {
+                skin: None,
+                matrix,
+                winding,
+            };
         };
 
         // A skin ignores its node's transform, but instances still move the result.
@@ -170,6 +176,10 @@ impl Deformation<'_> {
     pub fn normal_matrix(&self) -> DMat3 {
         let [x, y, z] = [0, 1, 2].map(|axis| self.matrix.matrix3.col(axis));
         let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-        if self.matrix_mirrors() { -cofactors } else { cofactors }
+        if self.matrix_mirrors() {
+            -cofactors
+        } else {
+            cofactors
+        }
     }
 }

@@ -12,7 +12,10 @@ pub(super) fn write<const N: usize>(
     threads: Threads,
     items: Vec<[u32; N]>,
     count: usize,
-) -> Result<Vec<[u32; N]>> where [u32; N]: Pod {
+) -> Result<Vec<[u32; N]>>
+where
+    [u32; N]: Pod,
+{
     if count == 0 {
         return Ok(Vec::new());
     }
@@ -20,19 +23,24 @@ pub(super) fn write<const N: usize>(
     let ranges: Vec<usize> = (0..frame.ranges.len()).filter(of_kind).collect();
     let mut items = Output::reuse(items, count)?;
 
-    threads.for_pieces(items.region(), PIECE / (4 * N), |(), mut next, mut piece| {
-        let start = ranges.partition_point(|&range| frame.ranges[range].items.end as usize <= next);
-        for &range in &ranges[start..] {
-            let items = &frame.ranges[range].items;
-            let count = piece.len().min(items.end as usize - next);
-            let Some(out) = piece.split_off_mut(..count).filter(|out| !out.is_empty()) else {
-                break;
-            };
-            write_range(frame, range, next - items.start as usize, out);
-            next += count;
-        }
-        Ok(())
-    })?;
+    threads.for_pieces(
+        items.region(),
+        PIECE / (4 * N),
+        |(), mut next, mut piece| {
+            let start =
+                ranges.partition_point(|&range| frame.ranges[range].items.end as usize <= next);
+            for &range in &ranges[start..] {
+                let items = &frame.ranges[range].items;
+                let count = piece.len().min(items.end as usize - next);
+                let Some(out) = piece.split_off_mut(..count).filter(|out| !out.is_empty()) else {
+                    break;
+                };
+                write_range(frame, range, next - items.start as usize, out);
+                next += count;
+            }
+            Ok(())
+        },
+    )?;
     Ok(items.into_vec())
 }
 

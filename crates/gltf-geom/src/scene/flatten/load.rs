@@ -36,10 +36,12 @@ impl<'s> Loaded<'s> {
         let streams = plan.reads.run()?;
         let mut budget = plan.reads.budget;
 
-        let topologies = source.threads.map(plan.work, &plan.topologies, |topology| {
-            let planned = &plan.primitives[topology.primitive];
-            build(topology, planned, &streams).map_err(|error| planned.primitive.blame(error))
-        })?;
+        let topologies = source
+            .threads
+            .map(plan.work, &plan.topologies, |topology| {
+                let planned = &plan.primitives[topology.primitive];
+                build(topology, planned, &streams).map_err(|error| planned.primitive.blame(error))
+            })?;
 
         let mut of_mesh = vec![0..0; source.document.meshes.len()];
         for (index, planned) in plan.primitives.iter().enumerate() {
@@ -69,7 +71,10 @@ impl<'s> Loaded<'s> {
 
     #[inline]
     pub fn reader(&self, primitive: &PlannedPrimitive<'_>) -> Reader<'_> {
-        Reader { streams: &self.streams, topology: self.topology(primitive) }
+        Reader {
+            streams: &self.streams,
+            topology: self.topology(primitive),
+        }
     }
 
     /// The joints and weights of the primitive at this position, if it has any.
@@ -85,9 +90,16 @@ impl<'s> Loaded<'s> {
     ) -> Result<Vec<Option<Skinning>>> {
         let before = budget.spent();
         let mut any = false;
-        for planned in self.primitives.iter().filter(|planned| !planned.influences().is_empty()) {
+        for planned in self
+            .primitives
+            .iter()
+            .filter(|planned| !planned.influences().is_empty())
+        {
             let vertices = self.topology(planned).vertices as u64;
-            let spent = budget.spend(vertices, Skinning::BYTES_PER_SET * planned.influences().len());
+            let spent = budget.spend(
+                vertices,
+                Skinning::BYTES_PER_SET * planned.influences().len(),
+            );
             spent.map_err(|error| planned.primitive.blame(error))?;
             any = true;
         }
@@ -95,9 +107,11 @@ impl<'s> Loaded<'s> {
             return Ok(Vec::new());
         }
         let work = memory::size(budget.spent() - before)?;
-        source.threads.map(work, &self.primitives, |planned| match planned.influences() {
-            [] => Ok(None),
-            sets => Skinning::new(&self.streams, sets, self.topology(planned)).map(Some),
+        source.threads.map(work, &self.primitives, |planned| {
+            match planned.influences() {
+                [] => Ok(None),
+                sets => Skinning::new(&self.streams, sets, self.topology(planned)).map(Some),
+            }
         })
     }
 }

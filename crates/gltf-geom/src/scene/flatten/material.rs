@@ -50,7 +50,7 @@ impl Materials {
     pub fn new() -> Self {
         Self {
             list: vec![Material::DEFAULT],
- faults: HashMap::new(),
+            faults: HashMap::new(),
             slots: HashMap::new(),
         }
     }
@@ -67,7 +67,10 @@ impl Materials {
         if !reference.is_present() || reference.signed().is_some_and(|index| index < 0) {
             return Ok(0);
         }
-        let slot = match reference.position().and_then(|index| self.slots.get(&index)) {
+        let slot = match reference
+            .position()
+            .and_then(|index| self.slots.get(&index))
+        {
             Some(&slot) => slot,
             None => {
                 let found = primitive.source.materials().and_then(|materials| {
@@ -84,7 +87,8 @@ impl Materials {
         };
         let needed = [needs.uvs, needs.tangents, needs.color].into_iter();
         let faults = needed.zip(self.faults.get(&slot).into_iter().flatten());
-        let mut faults = faults.filter_map(|(is_needed, fault)| fault.as_ref().filter(|_| is_needed));
+        let mut faults =
+            faults.filter_map(|(is_needed, fault)| fault.as_ref().filter(|_| is_needed));
         faults.next().cloned().map_or(Ok(slot), Err)
     }
 
@@ -95,10 +99,15 @@ impl Materials {
         item: &Item<document::Material>,
         warnings: &mut Warnings,
     ) -> Result<usize> {
-        let mut material = Material { index: Some(index), ..Material::DEFAULT };
+        let mut material = Material {
+            index: Some(index),
+            ..Material::DEFAULT
+        };
         let faults = [
-            item.checked_main_texture().and_then(|texture| material.set_uvs(texture)),
-            item.checked_normal_uv_set().map(|set| material.normal_uv_set = set),
+            item.checked_main_texture()
+                .and_then(|texture| material.set_uvs(texture)),
+            item.checked_normal_uv_set()
+                .map(|set| material.normal_uv_set = set),
             item.base_color().map(|color| material.base_color = color),
         ];
         let faults = faults.map(|part| Some(part.err()?.at(format_args!("/materials/{index}"))));
@@ -138,7 +147,10 @@ impl Material {
             let rotation = transform.rotation.map_or(self.uv_rotation, |angle| [angle]);
             let scale = transform.scale.unwrap_or(self.uv_scale);
             if ![&offset[..], &rotation, &scale].into_iter().all(are_finite) {
-                return Err(Error::invalid("given a texture transform that is NaN or infinite", "finite numbers"));
+                return Err(Error::invalid(
+                    "given a texture transform that is NaN or infinite",
+                    "finite numbers",
+                ));
             }
             (self.uv_offset, self.uv_rotation, self.uv_scale) = (offset, rotation, scale);
         }
@@ -165,7 +177,11 @@ impl Material {
         };
         if self.maps_uvs {
             animate(MaterialProperty::UvOffset, needs.uvs, &mut self.uv_offset)?;
-            animate(MaterialProperty::UvRotation, needs.uvs, &mut self.uv_rotation)?;
+            animate(
+                MaterialProperty::UvRotation,
+                needs.uvs,
+                &mut self.uv_rotation,
+            )?;
             animate(MaterialProperty::UvScale, needs.uvs, &mut self.uv_scale)?;
         }
         if needs.color {

@@ -94,6 +94,10 @@ impl Flatten {
 
     /// What is asked for by name that materials bear on.
     pub(super) fn material_needs(&self) -> Needs {
-        Needs { uvs: self.uvs == Want::Always, tangents: false, color: self.material_colors }
+        Needs {
+            uvs: self.uvs == Want::Always,
+            tangents: false,
+            color: self.material_colors,
+        }
     }
 }

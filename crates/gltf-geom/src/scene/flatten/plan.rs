@@ -9,7 +9,7 @@ use super::skinning::Skinning;
 use super::topology::Connectivity;
 use super::warnings::Warnings;
 use crate::accessor::Layout;
-use crate::decode::{Plan, StreamId, ReadAs};
+use crate::decode::{Plan, ReadAs, StreamId};
 use crate::error::{ErrorKind, Result};
 use crate::memory::{self, Budget, interrupt};
 use crate::mesh::generate::Request;
@@ -30,8 +30,15 @@ pub(super) struct VertexAttributes {
 impl VertexAttributes {
     /// The bytes of one vertex, with its position.
     pub fn vertex_size(self) -> usize {
-        let sizes = [(self.normals, 12), (self.tangents, 16), (self.uvs, 8), (self.colors, 16)];
-        sizes.into_iter().fold(12, |total, (is_present, size)| total + usize::from(is_present) * size)
+        let sizes = [
+            (self.normals, 12),
+            (self.tangents, 16),
+            (self.uvs, 8),
+            (self.colors, 16),
+        ];
+        sizes.into_iter().fold(12, |total, (is_present, size)| {
+            total + usize::from(is_present) * size
+        })
     }
 }
 
@@ -71,14 +78,27 @@ pub(super) struct OptionalAttributes {
 
 impl PlannedPrimitive<'_> {
     pub fn influences(&self) -> &[[StreamId; 2]] {
-        self.optional.as_ref().map_or(&[], |optional| &optional.influences)
+        self.optional
+            .as_ref()
+            .map_or(&[], |optional| &optional.influences)
     }
 
     /// The further passes over each vertex: one for each list of offsets and each set of joints.
     pub fn passes(&self) -> usize {
         let optional = self.optional.iter();
-        let attributes = optional.flat_map(|it| [&it.normals, &it.tangents, &it.uvs, &it.colors, &it.tangent_uvs]);
-        let targets: usize = attributes.flatten().map(|attribute| attribute.targets.len()).sum();
+        let attributes = optional.flat_map(|it| {
+            [
+                &it.normals,
+                &it.tangents,
+                &it.uvs,
+                &it.colors,
+                &it.tangent_uvs,
+            ]
+        });
+        let targets: usize = attributes
+            .flatten()
+            .map(|attribute| attribute.targets.len())
+            .sum();
         self.positions.targets.len() + targets + self.influences().len()
     }
 }
@@ -191,7 +211,8 @@ impl MeshUse {
             if weights.is_empty() || !seen.insert(weights.as_ptr()) {
                 continue;
             }
-            used.weighted.resize(used.weighted.len().max(weights.len()), false);
+            used.weighted
+                .resize(used.weighted.len().max(weights.len()), false);
             for (weighted, &weight) in used.weighted.iter_mut().zip(weights) {
                 *weighted |= weight != 0.0;
             }
@@ -211,11 +232,16 @@ fn has(primitive: &Primitive<'_>, name: &str) -> bool {
 /// A primitive whose attributes cannot be read must not pass for one that has none.
 fn may_have_positions(primitive: &Primitive<'_>) -> bool {
     let mesh = primitive.source.document.meshes[primitive.mesh()].lenient();
-    has(primitive, "POSITION") || mesh.primitives[primitive.index()].needing(&["attributes"]).is_err()
+    has(primitive, "POSITION")
+        || mesh.primitives[primitive.index()]
+            .needing(&["attributes"])
+            .is_err()
 }
 
 fn has_uvs(primitive: &Primitive<'_>) -> bool {
-    primitive.attribute_names().any(|name| name.starts_with("TEXCOORD_"))
+    primitive
+        .attribute_names()
+        .any(|name| name.starts_with("TEXCOORD_"))
 }
 
 /// Whether a primitive has a triangle. A fault that hides the answer is reported later.
@@ -247,7 +273,10 @@ impl<'s> Planner<'s, '_> {
             Want::IfPresent => self.all_have_tangents(primitives.clone())?,
             want => want == Want::Always,
         };
-        let mut is_wanted = |want: Want, meaning: fn(&Material) -> Meaning, may_have: fn(&Primitive<'_>) -> bool| -> Result<bool> {
+        let mut is_wanted = |want: Want,
+                             meaning: fn(&Material) -> Meaning,
+                             may_have: fn(&Primitive<'_>) -> bool|
+         -> Result<bool> {
             if want != Want::IfPresent {
                 return Ok(want == Want::Always);
             }
@@ -261,11 +290,20 @@ impl<'s> Planner<'s, '_> {
             Ok(false)
         };
         Ok(VertexAttributes {
-            normals: tangents || is_wanted(options.normals, |_| Meaning::Normal, |it| has(it, "NORMAL"))?,
+            normals: tangents
+                || is_wanted(options.normals, |_| Meaning::Normal, |it| has(it, "NORMAL"))?,
             tangents,
-            uvs: is_wanted(options.uvs, |material| Meaning::TexCoord(material.uv_set), has_uvs)?,
+            uvs: is_wanted(
+                options.uvs,
+                |material| Meaning::TexCoord(material.uv_set),
+                has_uvs,
+            )?,
             colors: options.material_colors
-                || is_wanted(options.colors, |_| Meaning::Color(0), |it| has(it, "COLOR_0"))?,
+                || is_wanted(
+                    options.colors,
+                    |_| Meaning::Color(0),
+                    |it| has(it, "COLOR_0"),
+                )?,
         })
     }
 
@@ -274,14 +312,21 @@ impl<'s> Planner<'s, '_> {
         &mut self,
         primitives: impl Iterator<Item = Primitive<'s>> + Clone,
     ) -> Result<bool> {
-        if !primitives.clone().any(|primitive| has(&primitive, "TANGENT")) {
+        if !primitives
+            .clone()
+            .any(|primitive| has(&primitive, "TANGENT"))
+        {
             return Ok(false);
         }
         let mut any = false;
         for primitive in primitives {
             // Without normals, tangents are disregarded (§3.7.2.1).
-            let is_usable = self.layout(&primitive, None, Meaning::Normal, false)?.is_some()
-                && self.layout(&primitive, None, Meaning::Tangent, false)?.is_some();
+            let is_usable = self
+                .layout(&primitive, None, Meaning::Normal, false)?
+                .is_some()
+                && self
+                    .layout(&primitive, None, Meaning::Tangent, false)?
+                    .is_some();
             if !is_usable && has_triangles(&primitive) {
                 return Ok(false);
             }
@@ -292,11 +337,23 @@ impl<'s> Planner<'s, '_> {
 
     fn add(&mut self, primitive: Primitive<'s>) -> Result<()> {
         let mode = primitive.mode()?;
-        let missing = || primitive.blame(ErrorKind::Missing { property: "POSITION" }.into());
+        let missing = || {
+            primitive.blame(
+                ErrorKind::Missing {
+                    property: "POSITION",
+                }
+                .into(),
+            )
+        };
         let positions = self.attribute(&primitive, Meaning::Position, true)?;
         let positions = positions.ok_or_else(missing)?;
 
-        let VertexAttributes { normals, uvs, colors, .. } = self.plan.attributes;
+        let VertexAttributes {
+            normals,
+            uvs,
+            colors,
+            ..
+        } = self.plan.attributes;
         let (material, optional, request) =
             if normals || uvs || colors || self.uses[primitive.mesh()].is_skinned {
                 let (material, optional, request) = self.optional_attributes(&primitive, mode)?;
@@ -333,7 +390,8 @@ impl<'s> Planner<'s, '_> {
             request.normals = optional.normals.is_none() && mode.is_triangles();
         }
         if wanted.tangents && optional.normals.is_some() {
-            optional.tangents = self.attribute(primitive, Meaning::Tangent, is_named(options.tangents))?;
+            optional.tangents =
+                self.attribute(primitive, Meaning::Tangent, is_named(options.tangents))?;
         }
         if wanted.colors {
             let is_required = is_named(options.colors) || options.material_colors;
@@ -343,13 +401,19 @@ impl<'s> Planner<'s, '_> {
         let generates_tangents =
             is_named(options.tangents) && optional.tangents.is_none() && mode.is_triangles();
         let slot = self.material(primitive, generates_tangents)?;
-        let Material { uv_set, normal_uv_set, .. } = self.materials.list[slot];
+        let Material {
+            uv_set,
+            normal_uv_set,
+            ..
+        } = self.materials.list[slot];
         if wanted.uvs {
-            optional.uvs = self.attribute(primitive, Meaning::TexCoord(uv_set), is_named(options.uvs))?;
+            optional.uvs =
+                self.attribute(primitive, Meaning::TexCoord(uv_set), is_named(options.uvs))?;
             self.materials.list[slot].maps_uvs |= optional.uvs.is_some();
         }
         if generates_tangents {
-            optional.tangent_uvs = self.attribute(primitive, Meaning::TexCoord(normal_uv_set), true)?;
+            optional.tangent_uvs =
+                self.attribute(primitive, Meaning::TexCoord(normal_uv_set), true)?;
             request.tangent_uv_set = optional.tangent_uvs.as_ref().map(|_| normal_uv_set);
         }
         if self.uses[primitive.mesh()].is_skinned {
@@ -361,9 +425,12 @@ impl<'s> Planner<'s, '_> {
     fn material(&mut self, primitive: &Primitive<'_>, generates_tangents: bool) -> Result<usize> {
         let needs = self.options.material_needs();
         let needs = Needs {
- uvs: needs.uvs && has_uvs(primitive),
- tangents: generates_tangents && has_uvs(primitive), ..needs };
-        self.materials.slot(primitive, needs, &mut self.plan.warnings)
+            uvs: needs.uvs && has_uvs(primitive),
+            tangents: generates_tangents && has_uvs(primitive),
+            ..needs
+        };
+        self.materials
+            .slot(primitive, needs, &mut self.plan.warnings)
     }
 
     /// The layout of an attribute or of its offsets; `None` if it is absent, or is treated so.
@@ -403,18 +470,31 @@ impl<'s> Planner<'s, '_> {
             } else {
                 primitive.meant(Some(target), meaning).or_else(|error| {
                     self.plan.broken_targets.push((primitive.mesh(), target));
-                    if is_malformed(&error) { Ok(None) } else { Err(error) }
+                    if is_malformed(&error) {
+                        Ok(None)
+                    } else {
+                        Err(error)
+                    }
                 })?
             };
             if let Some(layout) = layout {
                 targets.push((target, self.plan.reads.add(layout, ReadAs::Floats)?));
             }
         }
-        Ok(Some(Attribute { base, targets: targets.into() }))
+        Ok(Some(Attribute {
+            base,
+            targets: targets.into(),
+        }))
     }
 
     fn topology(&mut self, primitive: &Primitive<'_>, mode: Mode, request: Request) -> Result<u32> {
-        let FlattenPlan { reads, topologies, primitives, work, .. } = &mut self.plan;
+        let FlattenPlan {
+            reads,
+            topologies,
+            primitives,
+            work,
+            ..
+        } = &mut self.plan;
         let (vertices, layout) = (primitive.vertex_count()?, primitive.index_layout()?);
         let length = layout.as_ref().map_or(vertices, Layout::count);
         let known_streams = reads.len();
@@ -422,7 +502,11 @@ impl<'s> Planner<'s, '_> {
             let rule = IndexRule::new(primitive, mode, vertices, &layout);
             reads.add(layout, ReadAs::Indices).map(|id| (id, rule))
         };
-        let connectivity = Connectivity { mode, vertices, indices: layout.map(add).transpose()? };
+        let connectivity = Connectivity {
+            mode,
+            vertices,
+            indices: layout.map(add).transpose()?,
+        };
 
         let numbering = if request.is_empty() {
             Numbering::Stored
@@ -435,13 +519,19 @@ impl<'s> Planner<'s, '_> {
         // Indices that are new to the plan make a new topology, which saves hashing most of them.
         let new = topologies.len() as u32;
         if reads.len() == known_streams && !matches!(numbering, Numbering::Split(_)) {
-            match *self.shared_topologies.entry((connectivity, numbering)).or_insert(new) {
+            match *self
+                .shared_topologies
+                .entry((connectivity, numbering))
+                .or_insert(new)
+            {
                 known if known < new => return Ok(known),
                 _ => {}
             }
         }
 
-        let corners = mode.items(length as u64).saturating_mul(mode.corners() as u64);
+        let corners = mode
+            .items(length as u64)
+            .saturating_mul(mode.corners() as u64);
         reads.budget.spend(corners, 4)?;
         *work += corners as usize + 256;
         if let Numbering::Split(request) = numbering {
@@ -449,7 +539,14 @@ impl<'s> Planner<'s, '_> {
             *work += corners as usize * request.cost().bytes_per_corner;
         }
         let primitive = primitives.len();
-        memory::push(topologies, PlannedTopology { connectivity, numbering, primitive })?;
+        memory::push(
+            topologies,
+            PlannedTopology {
+                connectivity,
+                numbering,
+                primitive,
+            },
+        )?;
         Ok(new)
     }
 }

@@ -84,7 +84,12 @@ impl<'a> Poser<'a> {
 
     /// The scene in this pose.
     pub fn pose(&mut self, pose: &Pose) -> Result<&WorldMesh> {
-        let Self { source, options, mesh, .. } = self;
+        let Self {
+            source,
+            options,
+            mesh,
+            ..
+        } = self;
         let scene = match &mut self.scene {
             Some(scene) => scene.set_pose(pose).map(|()| scene)?,
             none => none.insert(PosedScene::new(source, pose)?),
@@ -98,27 +103,58 @@ impl<'a> Poser<'a> {
             }
         };
 
-        let Cache { loaded, sources, tangents, lengths, windings, budget, .. } = &mut cache;
+        let Cache {
+            loaded,
+            sources,
+            tangents,
+            lengths,
+            windings,
+            budget,
+            ..
+        } = &mut cache;
         tangents.update(scene, loaded, sources, source.threads, &mut budget.clone())?;
         let mut warnings = loaded.warnings.clone();
         let materials = loaded.materials.iter();
-        let materials = materials.map(|it| it.posed(scene, options.material_needs(), &mut warnings));
+        let materials =
+            materials.map(|it| it.posed(scene, options.material_needs(), &mut warnings));
         let materials = materials.collect::<Result<Vec<_>>>()?;
 
         // Frames read the ranges while the rest of the mesh is written.
         let ranges = mem::take(&mut mesh.ranges);
-        let inputs = FrameInputs { scene, loaded, ranges: &ranges, sources, materials: &materials, tangents };
+        let inputs = FrameInputs {
+            scene,
+            loaded,
+            ranges: &ranges,
+            sources,
+            materials: &materials,
+            tangents,
+        };
         let first = match &mut self.first {
             Some(first) => first,
             none => {
                 let space = find_space(inputs, *lengths, options, mesh)?;
                 let origin = (DVec3::from(scene.origin()?) + space.center).into();
-                none.insert(FirstPose { pose: pose.clone(), space, origin })
+                none.insert(FirstPose {
+                    pose: pose.clone(),
+                    space,
+                    origin,
+                })
             }
         };
         // Other poses may rightly leave the box.
         let limit = (options.fit && *pose == first.pose).then_some(0.5);
-        write(&Frame::new(inputs, Space { limit, ..first.space }), *lengths, windings, mesh)?;
+        write(
+            &Frame::new(
+                inputs,
+                Space {
+                    limit,
+                    ..first.space
+                },
+            ),
+            *lengths,
+            windings,
+            mesh,
+        )?;
 
         (mesh.origin, mesh.unit) = (first.origin, first.space.unit);
         (mesh.ranges, mesh.warnings) = (ranges, warnings.into_lines());
@@ -148,8 +184,18 @@ impl<'a> Cache<'a> {
         budget.spend(scene.size(), 1)?;
         let plan = FlattenPlan::new(source, scene, options, targets, budget)?;
         let (loaded, mut budget) = Loaded::new(source, plan)?;
-        let Ranges { ranges, sources, names, lengths } = ranges::assign(source, scene, &loaded, &mut budget)?;
-        *mesh = WorldMesh { ranges, names, threads: source.threads.0, ..WorldMesh::default() };
+        let Ranges {
+            ranges,
+            sources,
+            names,
+            lengths,
+        } = ranges::assign(source, scene, &loaded, &mut budget)?;
+        *mesh = WorldMesh {
+            ranges,
+            names,
+            threads: source.threads.0,
+            ..WorldMesh::default()
+        };
         Ok(Self {
             revision: scene.revision(),
             loaded,
@@ -168,35 +214,58 @@ impl<'a> Cache<'a> {
             return Ok(self.revision == scene.revision());
         }
         let uses = MeshUse::all(source, scene)?;
-        Ok(!broken.iter().any(|&(mesh, target)| uses[mesh].has_weight(target)))
+        Ok(!broken
+            .iter()
+            .any(|&(mesh, target)| uses[mesh].has_weight(target)))
     }
 }
 
 /// Writes the vertices, and those indices that are not as `windings` says they were last written.
-fn write(frame: &Frame<'_>, lengths: Lengths, windings: &mut Vec<Winding>, mesh: &mut WorldMesh) -> Result<()> {
+fn write(
+    frame: &Frame<'_>,
+    lengths: Lengths,
+    windings: &mut Vec<Winding>,
+    mesh: &mut WorldMesh,
+) -> Result<()> {
     let (threads, is_first) = (mesh.view().threads(), windings.is_empty());
     vertices::write(frame, frame.loaded.attributes, lengths.vertices, mesh)?;
 
     let now = (0..frame.ranges.len()).map(|range| frame.deformation(range).winding);
     let before = mem::replace(windings, now.collect());
     if *windings != before || windings.contains(&Winding::Mixed) {
-        mesh.triangles = indices::write(frame, threads, mem::take(&mut mesh.triangles), lengths.triangles)?;
+        mesh.triangles = indices::write(
+            frame,
+            threads,
+            mem::take(&mut mesh.triangles),
+            lengths.triangles,
+        )?;
     }
     if is_first {
         mesh.lines = indices::write(frame, threads, Vec::new(), lengths.lines)?;
-        mesh.points = indices::write::<1>(frame, threads, Vec::new(), lengths.points)?.into_flattened();
+        mesh.points =
+            indices::write::<1>(frame, threads, Vec::new(), lengths.points)?.into_flattened();
     }
     Ok(())
 }
 
 /// The space that the options ask for. To measure the scene, it writes the mesh's positions.
-fn find_space(inputs: FrameInputs<'_>, lengths: Lengths, options: &Flatten, mesh: &mut WorldMesh) -> Result<Space> {
+fn find_space(
+    inputs: FrameInputs<'_>,
+    lengths: Lengths,
+    options: &Flatten,
+    mesh: &mut WorldMesh,
+) -> Result<Space> {
     let turn = if options.z_up {
         DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y)
     } else {
         DMat3::IDENTITY
     };
-    let mut space = Space { turn, center: DVec3::ZERO, unit: 1.0, limit: None };
+    let mut space = Space {
+        turn,
+        center: DVec3::ZERO,
+        unit: 1.0,
+        limit: None,
+    };
     if !(options.recenter || options.fit) {
         return Ok(space);
     }
@@ -205,7 +274,10 @@ fn find_space(inputs: FrameInputs<'_>, lengths: Lengths, options: &Flatten, mesh
     for round in 0..3 {
         let frame = Frame::new(inputs, space);
         vertices::write(&frame, VertexAttributes::default(), lengths.vertices, mesh)?;
-        let view = MeshView { ranges: inputs.ranges, ..mesh.view() };
+        let view = MeshView {
+            ranges: inputs.ranges,
+            ..mesh.view()
+        };
         let Some(bounds) = view.bounds()? else { break };
         let [min, max] = [bounds.min, bounds.max].map(|corner| DVec3::from(corner.map(f64::from)));
         let (middle, longest) = ((min + max) / 2.0, (max - min).max_element());

@@ -64,7 +64,10 @@ pub(super) fn assign(
                 ends[list] += length as u32;
                 ends[list] - length as u32..ends[list]
             };
-            sources.push(RangeSource { placement: number as u32, primitive: index as u32 });
+            sources.push(RangeSource {
+                placement: number as u32,
+                primitive: index as u32,
+            });
             let material = loaded.materials[planned.material as usize].index;
             ranges.push(MeshRange {
                 node: placement.node().map(|node| node as u32),
@@ -79,7 +82,17 @@ pub(super) fn assign(
         }
     }
 
-    Ok(Ranges { ranges, sources, names: names.list, lengths: Lengths { vertices, points, lines, triangles } })
+    Ok(Ranges {
+        ranges,
+        sources,
+        names: names.list,
+        lengths: Lengths {
+            vertices,
+            points,
+            lines,
+            triangles,
+        },
+    })
 }
 
 /// Sizes the output and puts it to the budget, in time that goes by meshes plus placements.
@@ -93,7 +106,10 @@ fn totals(scene: &PosedScene<'_>, loaded: &Loaded<'_>, budget: &mut Budget<'_>) 
     for planned in &loaded.primitives {
         let (topology, times) = (loaded.topology(planned), placed[planned.primitive.mesh()]);
         let mut spend = || {
-            budget.spend(times.saturating_mul(topology.vertices as u64), vertex_size + planned.passes())?;
+            budget.spend(
+                times.saturating_mul(topology.vertices as u64),
+                vertex_size + planned.passes(),
+            )?;
             budget.spend(times.saturating_mul(topology.corner_count as u64), 4)?;
             budget.spend(times, size_of::<(MeshRange, RangeSource)>())
         };
@@ -130,10 +146,13 @@ impl<'s> Names<'s> {
 
     fn of(&mut self, placement: &Placement, budget: &mut Budget<'_>) -> Result<Option<u32>> {
         let (nodes, mesh) = (self.source.nodes()?, placement.mesh());
-        let of_node = placement.node().map(|node| (node, &nodes[node].lenient().name));
-        let owners = of_node
-            .into_iter()
-            .chain([(nodes.len() + mesh, &self.source.document.meshes[mesh].lenient().name)]);
+        let of_node = placement
+            .node()
+            .map(|node| (node, &nodes[node].lenient().name));
+        let owners = of_node.into_iter().chain([(
+            nodes.len() + mesh,
+            &self.source.document.meshes[mesh].lenient().name,
+        )]);
         let mut named = owners.filter_map(|(owner, name)| {
             Some((owner, name.as_deref().filter(|name| !name.is_empty())?))
         });

@@ -1,7 +1,7 @@
 //! A primitive's joints and weights, arranged for blending (§3.7.3).
 
 use super::topology::Topology;
-use crate::decode::{Plan, StreamId, Streams, ReadAs};
+use crate::decode::{Plan, ReadAs, StreamId, Streams};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Level;
 use crate::kernel::vectors::{self, Influences, Joint};

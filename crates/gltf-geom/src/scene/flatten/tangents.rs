@@ -54,10 +54,14 @@ impl PosedTangents {
                 Some(&list) => list,
                 None => {
                     let spent = Cost::TANGENTS.spend(topology.vertices, budget);
-                    spent.and_then(|()| budget.spend(key.1.len() as u64, size_of::<[u32; 3]>()))
+                    spent
+                        .and_then(|()| budget.spend(key.1.len() as u64, size_of::<[u32; 3]>()))
                         .map_err(|error| planned.primitive.blame(error))?;
 
-                    let kept = previous.known.get(&key).map(|&list| mem::take(&mut previous.lists[list]));
+                    let kept = previous
+                        .known
+                        .get(&key)
+                        .map(|&list| mem::take(&mut previous.lists[list]));
                     if kept.is_none() {
                         work += topology.vertices * Cost::TANGENTS.bytes_per_corner;
                         jobs.push((self.lists.len(), planned, inputs, weights));
@@ -117,9 +121,16 @@ impl<'p> Inputs<'p> {
     ) -> Result<Vec<[f32; 4]>> {
         let reader = loaded.reader(planned);
         let positions = reader.all_morphed(self.positions, weights)?;
-        let normals = self.normals.map(|normals| reader.all_morphed(normals, weights)).transpose()?;
+        let normals = self
+            .normals
+            .map(|normals| reader.all_morphed(normals, weights))
+            .transpose()?;
         let uvs = reader.all_morphed(self.uvs, weights)?;
-        let surface = Surface { positions: &positions, normals: normals.as_deref(), uvs: Some(&uvs) };
+        let surface = Surface {
+            positions: &positions,
+            normals: normals.as_deref(),
+            uvs: Some(&uvs),
+        };
 
         let mut corners = memory::prepared(positions.len())?;
         corners.extend(0..positions.len() as u32);

@@ -64,7 +64,9 @@ impl Connectivity {
         let sequence = Sequence {
             mode: self.mode,
             vertices: self.vertices,
-            indices: self.indices.map(|(id, _)| Cow::Borrowed(streams.integers(id))),
+            indices: self
+                .indices
+                .map(|(id, _)| Cow::Borrowed(streams.integers(id))),
             restart: self.indices.and_then(|(_, rule)| rule.restart),
         };
         sequence.into_corners()
@@ -85,7 +87,13 @@ impl Topology {
             (None, Cow::Borrowed(_), Some((id, _))) => Corners::Stream(id),
             (None, list, _) => Corners::Listed(owned(list)?),
         };
-        Ok(Self { vertices, corner_count, generated: None, used, corners })
+        Ok(Self {
+            vertices,
+            corner_count,
+            generated: None,
+            used,
+            corners,
+        })
     }
 
     /// A vertex for each corner.
@@ -97,11 +105,24 @@ impl Topology {
         } else {
             (vertices - vertices % mode.corners(), Used::From(0))
         };
-        Ok(Self { vertices: count, corner_count: count, generated: None, used, corners: Corners::InOrder })
+        Ok(Self {
+            vertices: count,
+            corner_count: count,
+            generated: None,
+            used,
+            corners: Corners::InOrder,
+        })
     }
 
     /// The vertices that came of generating normals or tangents.
-    pub fn split(Generated { origins, indices, normals, tangents }: Generated) -> Self {
+    pub fn split(
+        Generated {
+            origins,
+            indices,
+            normals,
+            tangents,
+        }: Generated,
+    ) -> Self {
         Self {
             vertices: origins.len(),
             corner_count: indices.len(),

@@ -28,8 +28,14 @@ pub(super) fn write(
     count: usize,
     mesh: &mut WorldMesh,
 ) -> Result<()> {
-    fn output<T: Pod>(list: &mut Option<Vec<T>>, count: usize, is_wanted: bool) -> Result<Option<Output<T>>> {
-        is_wanted.then(|| Output::reuse(list.take().unwrap_or_default(), count)).transpose()
+    fn output<T: Pod>(
+        list: &mut Option<Vec<T>>,
+        count: usize,
+        is_wanted: bool,
+    ) -> Result<Option<Output<T>>> {
+        is_wanted
+            .then(|| Output::reuse(list.take().unwrap_or_default(), count))
+            .transpose()
     }
     let mut positions = Output::reuse(mem::take(&mut mesh.positions), count)?;
     let mut normals = output(&mut mesh.normals, count, attributes.normals)?;
@@ -186,7 +192,9 @@ impl Block<'_> {
     fn write(&mut self, out: VertexLists<'_>) {
         self.read(&self.primitive.positions, out.positions);
         if let Some((skinning, joints)) = self.deformation.skin {
-            self.scratch.blended.resize(out.positions.len(), Joint::default());
+            self.scratch
+                .blended
+                .resize(out.positions.len(), Joint::default());
             skinning.blend(joints, self.first, &mut self.scratch.blended);
         }
         self.skin(out.positions, Joint::point);
@@ -208,9 +216,17 @@ impl Block<'_> {
 
     /// `positions` are morphed and skinned. Their node's matrix is not yet applied, because moving
     /// them far from the origin would cost flat normals their precision.
-    fn normals(&mut self, optional: &OptionalAttributes, positions: &[[f32; 3]], out: &mut [[f32; 3]]) {
+    fn normals(
+        &mut self,
+        optional: &OptionalAttributes,
+        positions: &[[f32; 3]],
+        out: &mut [[f32; 3]],
+    ) {
         let generated = self.reader.topology.generated.as_ref();
-        match (&optional.normals, generated.and_then(|values| values.normals.as_ref())) {
+        match (
+            &optional.normals,
+            generated.and_then(|values| values.normals.as_ref()),
+        ) {
             _ if out.is_empty() => return,
             (Some(stored), _) => {
                 self.read(stored, out);
@@ -223,12 +239,21 @@ impl Block<'_> {
             (None, None) if self.primitive.corners == 3 => self.flat_normals(positions, out),
             (None, None) => return out.fill(ANY_NORMAL),
         }
-        vectors::transform_directions(Level::new(), self.deformation.normal_matrix(), ANY_NORMAL, out);
+        vectors::transform_directions(
+            Level::new(),
+            self.deformation.normal_matrix(),
+            ANY_NORMAL,
+            out,
+        );
     }
 
     /// For triangles that have a vertex for each corner.
     fn flat_normals(&self, positions: &[[f32; 3]], out: &mut [[f32; 3]]) {
-        let triangles = out.as_chunks_mut::<3>().0.iter_mut().zip(positions.as_chunks().0);
+        let triangles = out
+            .as_chunks_mut::<3>()
+            .0
+            .iter_mut()
+            .zip(positions.as_chunks().0);
         for (n, (out, &corners)) in triangles.enumerate() {
             let is_reversed = self.deformation.skin.is_some()
                 && is_mostly_mirrored(&self.scratch.blended[3 * n..][..3]);
@@ -236,7 +261,12 @@ impl Block<'_> {
         }
     }
 
-    fn tangents(&mut self, optional: &OptionalAttributes, normals: &[[f32; 3]], out: &mut [[f32; 4]]) {
+    fn tangents(
+        &mut self,
+        optional: &OptionalAttributes,
+        normals: &[[f32; 3]],
+        out: &mut [[f32; 4]],
+    ) {
         match &optional.tangents {
             _ if out.is_empty() => return,
             Some(stored) => self.read(stored, out),
@@ -251,7 +281,11 @@ impl Block<'_> {
         self.skin(out, Joint::tangent);
         vectors::transform_directions(Level::new(), self.deformation.matrix.matrix3, [0.0; 3], out);
 
-        let sign = if self.deformation.matrix_mirrors() { -1.0 } else { 1.0 };
+        let sign = if self.deformation.matrix_mirrors() {
+            -1.0
+        } else {
+            1.0
+        };
         for (tangent, &normal) in out.iter_mut().zip(normals) {
             let (mut direction, normal) = (Vec3::from_slice(tangent), Vec3::from(normal));
             // Tangents are generated before skinning, which may tilt a flat normal away from them.
@@ -298,7 +332,13 @@ impl Block<'_> {
             [] => &[],
             _ => self.frame.weights(self.range),
         };
-        self.reader.morphed(attribute, weights, self.first, &mut self.scratch.offsets, out);
+        self.reader.morphed(
+            attribute,
+            weights,
+            self.first,
+            &mut self.scratch.offsets,
+            out,
+        );
     }
 
     #[inline]
