@@ -69,7 +69,7 @@ impl fmt::Display for Code {
 
 codes! {
     // The file
-    Error IO_ERROR "The file or a buffer cannot be read."
+    Error IO_ERROR "The file, a buffer or an image cannot be read."
     Error GLB_INVALID_MAGIC "A .glb file does not start with `glTF`."
     Error GLB_INVALID_VERSION "The GLB container's version is not 2."
     Error GLB_LENGTH_TOO_SMALL "The header's length leaves no room for a chunk."
@@ -98,6 +98,8 @@ codes! {
     Error PATTERN_MISMATCH "A version or a pointer is malformed."
     Error UNDEFINED_PROPERTY "A required property is absent."
     Warning UNEXPECTED_PROPERTY "A property is not part of glTF."
+    Error ONE_OF_MISMATCH "An object must have exactly one of two properties."
+    Info EXTRA_PROPERTY "A property does not apply to this kind of object."
     Error UNSATISFIED_DEPENDENCY "A property lacks another that it needs."
     Error VALUE_MULTIPLE_OF "A stride is not a multiple of 4."
     Warning VALUE_NOT_IN_LIST "A value is not one that glTF 2.0 defines."
@@ -119,10 +121,10 @@ codes! {
     Error UNEXPECTED_EXTENSION_OBJECT "An extension is on the wrong kind of object."
 
     // Buffers and views
-    Error INVALID_URI "A buffer's URI or its base64 is malformed."
-    Warning NON_RELATIVE_URI "A buffer's URI is not a relative path."
-    Info URI_GLB "A buffer of a GLB file has a URI."
-    Warning DATA_URI_GLB "A buffer of a GLB file has a data URI."
+    Error INVALID_URI "A URI or its base64 is malformed."
+    Warning NON_RELATIVE_URI "A URI is not a relative path."
+    Info URI_GLB "A buffer or image of a GLB file has a URI."
+    Warning DATA_URI_GLB "A buffer or image of a GLB file has a data URI."
     Error BUFFER_DATA_URI_MIME_TYPE_INVALID "A data URI has the wrong media type."
     Error BUFFER_MISSING_GLB_DATA "The first buffer has neither a URI nor a BIN chunk."
     Error BUFFER_BYTE_LENGTH_MISMATCH "A buffer has fewer bytes than it declares."
@@ -230,9 +232,29 @@ codes! {
     Error ACCESSOR_ANIMATION_INPUT_NON_INCREASING "Key times do not rise."
     Error ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION "A key's quaternion is not of length 1."
 
+    // Materials, images, cameras and lights
+    Warning MATERIAL_ALPHA_CUTOFF_INVALID_MODE "A material has `alphaCutoff`, and is not masked."
+    Warning MULTIPLE_EXTENSIONS "An unlit or specular-glossiness material has other extensions."
+    Warning KHR_MATERIALS_ANISOTROPY_ANISOTROPY_TEXTURE_TEXCOORD "The anisotropy texture's UV set is not the normal map's."
+    Warning KHR_MATERIALS_CLEARCOAT_CLEARCOAT_NORMAL_TEXTURE_TEXCOORD "The clear coat's normal map has another UV set than the material's."
+    Warning KHR_MATERIALS_DISPERSION_NO_VOLUME "A material has dispersion and no volume."
+    Warning KHR_MATERIALS_EMISSIVE_STRENGTH_ZERO_FACTOR "An emissive strength multiplies black."
+    Warning KHR_MATERIALS_VOLUME_NO_TRANSMISSION "A material has a volume that no light enters."
+    Warning KHR_MATERIALS_VOLUME_DOUBLE_SIDED "A double-sided material has a volume."
+    Error KHR_MATERIALS_VARIANTS_NON_UNIQUE_VARIANT "A primitive has two materials for one variant."
+    Error TEXTURE_INVALID_IMAGE_MIME_TYPE "A texture's source is in a format that belongs elsewhere."
+    Error IMAGE_MIME_TYPE_INVALID "An image is not in the format that it declares."
+    Error IMAGE_NON_ENABLED_MIME_TYPE "An image's format needs an extension that is not declared."
+    Warning IMAGE_UNRECOGNIZED_FORMAT "An image is in no known format."
+    Error CAMERA_ZFAR_LEQUAL_ZNEAR "A camera's far plane is not beyond its near one."
+    Warning CAMERA_YFOV_GEQUAL_PI "A field of view is half a turn or more."
+    Error CAMERA_XMAG_YMAG_ZERO "An orthographic camera has no width or no height."
+    Warning CAMERA_XMAG_YMAG_NEGATIVE "An orthographic camera has a negative width or height."
+    Error KHR_LIGHTS_PUNCTUAL_LIGHT_SPOT_ANGLES "A spot light's outer cone is not wider than its inner one."
+
     // Beyond the Khronos validator
     Warning DUPLICATE_KEY "An object has a property twice."
-    Warning URI_UNESCAPED "A buffer's URI has a raw space or backslash."
+    Warning URI_UNESCAPED "A URI has a raw space or backslash."
     Error ACCESSOR_SIGNED_INT "An accessor is INT (5124), which glTF 2.0 forbids."
     Error DRACO_DATA_INVALID "A Draco stream cannot be decoded."
     Error DRACO_ATTRIBUTE_INVALID "A Draco attribute is missing from the primitive or from the stream."

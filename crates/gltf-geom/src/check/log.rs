@@ -20,6 +20,7 @@ pub(super) struct Log {
     totals: Vec<u64>,
     /// A refusal by the reader that a rule has very likely reported in better words.
     refusal: Option<Error>,
+    pub not_checked: Vec<String>,
 }
 
 impl Default for Log {
@@ -28,6 +29,7 @@ impl Default for Log {
             messages: Vec::new(),
             totals: vec![0; Code::ALL.len()],
             refusal: None,
+            not_checked: Vec::new(),
         }
     }
 }
@@ -45,6 +47,28 @@ impl Log {
     /// Adds one of the reader's errors, in its own words.
     pub fn add_error(&mut self, code: Code, error: &Error) {
         self.add(code, &error.pointer(), error.kind());
+    }
+
+    /// Reports a reference to an item that the array `name` lacks.
+    pub fn unresolved(&mut self, pointer: &dyn Display, index: u64, name: &str, length: usize) {
+        say!(
+            self,
+            UNRESOLVED_REFERENCE,
+            pointer,
+            "refers to item {index} of `{name}`, which has {length}"
+        );
+    }
+
+    /// Reports the items of the array at `pointer` that nothing has referred to.
+    pub fn unused(&mut self, pointer: &dyn Display, is_used: &[bool]) {
+        for index in (0..is_used.len()).filter(|&index| !is_used[index]) {
+            say!(
+                self,
+                UNUSED_OBJECT,
+                format_args!("{pointer}/{index}"),
+                "is not used, unless by an extension that is not checked"
+            );
+        }
     }
 
     /// Makes sure that the report has an error, since the reader has refused something.
@@ -79,6 +103,7 @@ impl Log {
         for (total, omitted) in self.totals.iter_mut().zip(other.totals) {
             *total += omitted;
         }
+        self.not_checked.extend(other.not_checked);
         self.refusal = self.refusal.take().or(other.refusal);
     }
 
@@ -102,7 +127,10 @@ impl Log {
             truncated: !omitted.is_empty(),
             omitted,
         };
-        Report { issues }
+        Report {
+            issues,
+            not_checked: self.not_checked,
+        }
     }
 
     #[cold]

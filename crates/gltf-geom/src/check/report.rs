@@ -16,10 +16,14 @@ const SHOWN: usize = 5;
 /// It displays grouped by code, the gravest first. `{:#}` adds a terminal's colours, and a
 /// precision, as in `{:.20}`, sets how many messages of each code are shown.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Report {
     /// The messages and their totals.
     pub issues: Issues,
+    /// What the file has that a check does not look at, such as `the pixels of 3 images`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_checked: Vec<String>,
 }
 
 /// The messages of a [`Report`]. The totals include those that were omitted.
@@ -84,6 +88,9 @@ impl fmt::Display for Report {
                 0 => {}
                 more => writeln!(f, "  and {more} more")?,
             }
+        }
+        for subject in &self.not_checked {
+            writeln!(f, "not checked: {subject}")?;
         }
         self.issues.totals(f)
     }

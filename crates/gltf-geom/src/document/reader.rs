@@ -87,6 +87,11 @@ impl<'j> Reader<'j> {
         self.start + self.jiter.current_index()
     }
 
+    /// The next value, for another look at it later.
+    pub fn upcoming(&self) -> Json<'j> {
+        Json::at(self.text, self.position())
+    }
+
     /// Reads the next value.
     #[inline]
     pub fn read<T: FromJson>(&mut self) -> Result<T> {

@@ -233,7 +233,7 @@ impl Tracer<'_> {
         let Some(index) = layout.accessor() else {
             return self.element(layout, Int::default(), element);
         };
-        let json = &self.source.document.accessors[index];
+        let json = self.source.document.accessors[index].lenient();
         self.hops.push(Hop::Accessor {
             index,
             count: layout.count(),
@@ -280,7 +280,7 @@ impl Tracer<'_> {
                 id: list.id,
                 count: list.count,
             });
-            let json = &self.source.document.buffer_views[view];
+            let json = self.source.document.buffer_views[view].lenient();
             self.stream(json.buffer, json.byte_offset, json.byte_length);
             return Ok(());
         }
@@ -298,7 +298,7 @@ impl Tracer<'_> {
         });
         match (
             view.place,
-            self.source.document.buffer_views[index].meshopt(),
+            self.source.document.buffer_views[index].lenient().meshopt(),
         ) {
             (Place::Buffer(buffer), _) => {
                 let (buffer, position) = (buffer as usize, view.offset + position);

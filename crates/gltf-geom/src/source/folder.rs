@@ -123,12 +123,15 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// The path with each `..` applied to the name before it.
-fn without_dots(path: &Path) -> PathBuf {
+/// The path without `.`, and with each `..` applied to the name before it, if there is one.
+pub(super) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {
-            Component::ParentDir => _ = plain.pop(),
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() || plain.has_root() => {
+                _ = plain.pop()
+            }
             other => plain.push(other),
         }
     }

@@ -1,7 +1,7 @@
 //! The caller's way to find what a URI names, in place of the model's folder.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
@@ -9,6 +9,7 @@ use std::{fmt, io};
 use once_cell::sync::OnceCell;
 
 use super::Source;
+use super::folder::without_dots;
 use crate::bytes::ByteSource;
 use crate::container::uri;
 use crate::error::{Error, Result};
@@ -33,9 +34,9 @@ impl fmt::Debug for Resolver<'_> {
     }
 }
 
-/// What the resolver has returned, by name, since many buffers may have one URI.
+/// What the resolver has returned, by path, since many buffers may name one, however spelt.
 #[derive(Default)]
-pub(super) struct Resolved(Mutex<HashMap<String, Arc<OnceCell<Shared>>>>);
+pub(super) struct Resolved(Mutex<HashMap<PathBuf, Arc<OnceCell<Shared>>>>);
 
 impl Source<'_> {
     /// Asks once for each URI. Other URIs can be resolved meanwhile.
@@ -46,7 +47,10 @@ impl Source<'_> {
             .0
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let cell = known.entry(name.to_string()).or_default().clone();
+        let cell = known
+            .entry(without_dots(Path::new(&*name)))
+            .or_default()
+            .clone();
         drop(known);
         cell.get_or_try_init(|| {
             let source = resolver.0(&name).map_err(|error| Error::io(Path::new(&*name), error))?;

@@ -11,6 +11,7 @@ use crate::element::{ComponentType, ElementType, Format};
 
 pub(super) fn check(cx: &mut Context<'_>) {
     for (index, json) in cx.document.accessors.iter().enumerate() {
+        let json = json.lenient();
         let at = At::Item("accessors", index);
         let notes = AccessorNotes {
             index,
@@ -173,7 +174,7 @@ fn check_fit(
     stride: u64,
     at: &At<'_>,
 ) {
-    let json = &cx.document.buffer_views[view];
+    let json = cx.document.buffer_views[view].lenient();
     let (start, size) = (offset.get().unwrap_or(0), format.component.size() as u64);
     if !start.is_multiple_of(size) {
         say!(

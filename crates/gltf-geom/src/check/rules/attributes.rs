@@ -253,7 +253,11 @@ fn check_accessor(
 
 fn check_alignment(cx: &mut Context<'_>, accessor: &AccessorNotes, view: usize, at: &At<'_>) {
     let index = accessor.index;
-    let offset = cx.document.accessors[index].byte_offset.get().unwrap_or(0);
+    let offset = cx.document.accessors[index]
+        .lenient()
+        .byte_offset
+        .get()
+        .unwrap_or(0);
     let packed = accessor.format.filter(|_| cx.stride(accessor).is_none());
     if !offset.is_multiple_of(4) {
         say!(

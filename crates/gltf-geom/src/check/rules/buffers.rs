@@ -27,7 +27,10 @@ pub(super) fn check(cx: &mut Context<'_>) -> Vec<Data> {
 }
 
 fn check_buffer(cx: &mut Context<'_>, index: usize) -> Data {
-    let (buffer, at) = (&cx.document.buffers[index], At::Item("buffers", index));
+    let (buffer, at) = (
+        cx.document.buffers[index].lenient(),
+        At::Item("buffers", index),
+    );
     if let Some(uri) = &buffer.uri
         && !check_uri(cx, &uri.get(cx.source.json()), &at.key("uri"))
     {

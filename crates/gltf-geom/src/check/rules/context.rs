@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::{fmt, mem};
 
+use super::lenient::Lenient;
 use crate::check::log::{Log, say};
 use crate::check::pointer::At;
-use crate::document::{Animation, Document, Int, Item, Material, Node, Scene, Skin};
+use crate::document::{Animation, Document, Int, Material, Mesh, Node, Scene, Skin};
 use crate::element::Format;
 use crate::error::Result;
 use crate::source::Source;
@@ -144,12 +145,13 @@ pub(super) struct Context<'c> {
     pub log: &'c mut Log,
     pub source: &'c Source<'c>,
     pub document: &'c Document,
-    pub nodes: &'c [Item<Node>],
-    pub scenes: &'c [Item<Scene>],
-    pub skins: &'c [Item<Skin>],
-    pub animations: &'c [Item<Animation>],
+    pub meshes: Lenient<'c, Mesh>,
+    pub nodes: Lenient<'c, Node>,
+    pub scenes: Lenient<'c, Scene>,
+    pub skins: Lenient<'c, Skin>,
+    pub animations: Lenient<'c, Animation>,
     /// `None` if they cannot be read, which need not keep the geometry from being checked.
-    pub materials: Option<&'c [Item<Material>]>,
+    pub materials: Option<Lenient<'c, Material>>,
     pub declared: HashSet<&'c str>,
     pub required: HashSet<&'c str>,
     /// The codecs that some data has no fallback for.
@@ -163,14 +165,19 @@ pub(super) struct Context<'c> {
 impl<'c> Context<'c> {
     pub fn new(log: &'c mut Log, source: &'c Source<'c>) -> Result<Self> {
         let document = &source.document;
-        let (nodes, skins) = (source.nodes()?, source.skins()?);
+        let meshes = Lenient::new(log, &document.meshes);
+        let nodes = Lenient::new(log, source.nodes()?);
+        let skins = Lenient::new(log, source.skins()?);
+        let scenes = Lenient::new(log, source.scenes()?);
+        let animations = Lenient::new(log, source.animations()?);
         let materials = source.materials().map_err(|error| log.refusal(error)).ok();
+        let materials = materials.map(|materials| Lenient::new(log, materials));
         let lengths = [
             document.accessors.len(),
             document.buffers.len(),
             document.buffer_views.len(),
-            source.items(&document.cameras)?.len(),
-            materials.map_or(0, <[_]>::len),
+            document.cameras.count(source.json()),
+            materials.map_or(0, Lenient::len),
             document.meshes.len(),
             nodes.len(),
             skins.len(),
@@ -180,10 +187,11 @@ impl<'c> Context<'c> {
             log,
             source,
             document,
+            meshes,
             nodes,
-            scenes: source.scenes()?,
+            scenes,
             skins,
-            animations: source.animations()?,
+            animations,
             materials,
             declared: set(&document.extensions_used),
             required: set(&document.extensions_required),
@@ -205,12 +213,7 @@ impl<'c> Context<'c> {
     ) -> Option<usize> {
         let index = reference.get()?;
         if index >= length as u64 {
-            say!(
-                self.log,
-                UNRESOLVED_REFERENCE,
-                at,
-                "refers to item {index} of `{name}`, which has {length}"
-            );
+            self.log.unresolved(at, index, name, length);
             return None;
         }
         Some(index as usize)
@@ -304,14 +307,7 @@ impl<'c> Context<'c> {
     /// Reports the objects that nothing has referred to.
     pub fn finish(&mut self) -> Survey {
         for (collection, is_used) in COLLECTIONS.into_iter().zip(&self.is_used) {
-            for index in (0..is_used.len()).filter(|&index| !is_used[index]) {
-                say!(
-                    self.log,
-                    UNUSED_OBJECT,
-                    At::Item(collection, index),
-                    "is not used, unless by an extension that is not checked"
-                );
-            }
+            self.log.unused(&At::Root.key(collection), is_used);
         }
         self.survey.is_accessor_used = mem::take(&mut self.is_used[Collection::Accessors as usize]);
         mem::take(&mut self.survey)

@@ -43,12 +43,7 @@ pub(super) fn needs<'c>(cx: &Context<'c>) -> Option<Vec<Needs<'c>>> {
                 .find(|pointer| material.texture(pointer).is_some()),
         }
     };
-    Some(
-        cx.materials?
-            .iter()
-            .map(|item| of(item.lenient()))
-            .collect(),
-    )
+    Some(cx.materials?.iter().map(of).collect())
 }
 
 pub(super) fn check(

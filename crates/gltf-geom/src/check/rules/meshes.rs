@@ -4,6 +4,7 @@ use super::attributes::{self, Vertices};
 use super::context::Content;
 use super::extensions::QUANTIZATION;
 use super::formats::Formats;
+use super::lenient::Lenient;
 use super::views::forbid_stride;
 use super::{Collection, Context, Demand, Purpose, materials};
 use crate::check::Code::*;
@@ -31,7 +32,7 @@ pub(super) fn check(cx: &mut Context<'_>) -> Vec<MeshNotes> {
         may_restart: cx.declared.contains("KHR_mesh_primitive_restart"),
         materials: materials::needs(cx),
     };
-    let meshes = cx.document.meshes.iter().enumerate();
+    let meshes = cx.meshes.iter().enumerate();
     meshes
         .map(|(index, mesh)| check_mesh(cx, &setting, index, mesh))
         .collect()
@@ -40,12 +41,10 @@ pub(super) fn check(cx: &mut Context<'_>) -> Vec<MeshNotes> {
 fn check_mesh(cx: &mut Context<'_>, setting: &Setting<'_>, mesh: usize, json: &Mesh) -> MeshNotes {
     let mesh_at = At::Item("meshes", mesh);
     let list_at = mesh_at.key("primitives");
-    let targets = json
-        .primitives
-        .first()
-        .map_or(0, |first| first.targets.len());
+    let primitives = Lenient::new(cx.log, &json.primitives);
+    let targets = primitives.get(0).map_or(0, |first| first.targets.len());
     let mut has_joints = false;
-    for (index, primitive) in json.primitives.iter().enumerate() {
+    for (index, primitive) in primitives.iter().enumerate() {
         let (at, found) = (list_at.index(index), primitive.targets.len());
         has_joints |= check_primitive(cx, setting, primitive, (mesh, index), &at).has_joints;
         if found != targets {

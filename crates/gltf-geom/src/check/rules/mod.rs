@@ -11,6 +11,7 @@ mod extensions;
 mod formats;
 mod hierarchy;
 mod instancing;
+mod lenient;
 mod materials;
 mod meshes;
 mod nodes;

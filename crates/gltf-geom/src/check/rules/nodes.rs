@@ -18,7 +18,7 @@ pub(super) fn check(cx: &mut Context<'_>, meshes: &[MeshNotes]) {
         let skin = cx.follow(node.skin, Collection::Skins, &at.key("skin"));
         if let Some(mesh) = cx.follow(node.mesh, Collection::Meshes, &at.key("mesh")) {
             *is_overridden[mesh].get_or_insert(true) &= node.weights.is_some();
-            if !cx.document.meshes[mesh].primitives.is_empty() {
+            if !cx.meshes[mesh].primitives.is_empty() {
                 check_mesh(cx.log, node, (mesh, &meshes[mesh]), skin, &at);
             }
         }
@@ -37,7 +37,7 @@ pub(super) fn check(cx: &mut Context<'_>, meshes: &[MeshNotes]) {
         }
         instancing::check(cx, index, node);
     }
-    for (index, mesh) in cx.document.meshes.iter().enumerate() {
+    for (index, mesh) in cx.meshes.iter().enumerate() {
         if mesh.weights.is_present() && is_overridden[index] == Some(true) {
             say!(
                 cx.log,

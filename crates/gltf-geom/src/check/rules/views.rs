@@ -15,6 +15,7 @@ const MESHOPT_VERSION_1: u8 = 0xA1;
 pub(super) fn check(cx: &mut Context<'_>, buffers: &[Data]) {
     let mut is_missed = vec![false; buffers.len()];
     for (index, view) in cx.document.buffer_views.iter().enumerate() {
+        let view = view.lenient();
         let at = At::Item("bufferViews", index);
         let notes = ViewNotes {
             stride: view
@@ -119,7 +120,7 @@ fn check_range(
     let buffer = cx.follow(buffer, Collection::Buffers, &at.key("buffer"))?;
     let start = offset.optional("").ok()?.unwrap_or(0);
     let end = start + length.get()?;
-    match cx.document.buffers[buffer].byte_length.get() {
+    match cx.document.buffers[buffer].lenient().byte_length.get() {
         Some(available @ 1..) if start >= available || end > available => {
             let property = if start >= available {
                 "byteOffset"

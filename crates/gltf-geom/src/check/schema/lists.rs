@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use jiter::Peek;
 
 use super::Walk;
-use super::table::Shape;
+use super::references::Target;
+use super::shape::{Interval, Shape};
 use crate::check::Code;
 use crate::check::log::say;
 use crate::check::pointer::At;
@@ -36,7 +37,12 @@ impl Walk<'_> {
         Ok(length)
     }
 
-    pub(super) fn list(&mut self, json: &mut Reader<'_>, item: &Shape, at: &At<'_>) -> Result<()> {
+    pub(super) fn list(
+        &mut self,
+        json: &mut Reader<'_>,
+        item: &Shape,
+        at: &At<'_>,
+    ) -> Result<usize> {
         let is_top_level = matches!(at, At::Key(At::Root, _));
         self.items(json, at, |walk, json, peek, item_at| {
             match peek == Peek::Object || is_top_level {
@@ -44,36 +50,20 @@ impl Walk<'_> {
                 false => walk.mismatch(json, Code::ARRAY_TYPE_MISMATCH, at, "an object"),
             }
         })
-        .map(drop)
     }
 
     pub(super) fn numbers(
         &mut self,
         json: &mut Reader<'_>,
         length: Option<usize>,
-        limit: f64,
+        interval: Interval,
         at: &At<'_>,
     ) -> Result<()> {
         let found = self.items(json, at, |walk, json, peek, item_at| {
             if !peek.is_num() {
                 return walk.mismatch(json, Code::ARRAY_TYPE_MISMATCH, at, "a number");
             }
-            match f64::read(json, peek)? {
-                number if number.is_infinite() => say!(
-                    walk.log,
-                    VALUE_NOT_IN_RANGE,
-                    item_at,
-                    "is too large for any float"
-                ),
-                number if number.abs() > limit => say!(
-                    walk.log,
-                    VALUE_NOT_IN_RANGE,
-                    item_at,
-                    "is {number:?}; expected -{limit} to {limit}"
-                ),
-                _ => {}
-            }
-            Ok(())
+            f64::read(json, peek).map(|number| walk.number(number, interval, item_at))
         })?;
         if let Some(length) = length.filter(|&length| length != found && found > 0) {
             say!(
@@ -100,14 +90,20 @@ impl Walk<'_> {
         Ok(position)
     }
 
-    pub(super) fn indices(&mut self, json: &mut Reader<'_>, at: &At<'_>) -> Result<()> {
+    pub(super) fn indices(
+        &mut self,
+        json: &mut Reader<'_>,
+        target: Option<Target>,
+        at: &At<'_>,
+    ) -> Result<()> {
         let mut seen = HashSet::new();
         self.items(json, at, |walk, json, _, at| {
-            if let Some(index) = walk
-                .position(json, at)?
-                .filter(|&index| !seen.insert(index))
-            {
-                say!(walk.log, DUPLICATE_ELEMENTS, at, "lists {index} again");
+            match (walk.position(json, at)?, target) {
+                (Some(index), _) if !seen.insert(index) => {
+                    say!(walk.log, DUPLICATE_ELEMENTS, at, "lists {index} again")
+                }
+                (Some(index), Some(target)) => walk.references.add(target, index, at.to_string()),
+                _ => {}
             }
             Ok(())
         })

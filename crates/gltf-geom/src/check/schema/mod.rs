@@ -3,14 +3,20 @@
 //! A [`Document`] keeps no trace of what it forgives, such as a `null` or an empty array. So the
 //! document's reader goes over the text strictly, led by one table, and builds nothing.
 
+mod appearance;
+mod combinations;
 mod lists;
+mod references;
+mod shape;
 mod table;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 use jiter::Peek;
-use table::{PLACED, Property, ROOT, Shape};
+use references::References;
+use shape::{Interval, Property, Shape};
+use table::{PLACED, ROOT};
 
 use super::Code;
 use super::log::{Log, say};
@@ -32,13 +38,17 @@ pub(super) fn check(log: &mut Log, text: &[u8], document: Option<&Document>) {
         text,
         declared,
         versions: [None; 2],
+        references: References::default(),
     };
     let mut json = Reader::strict(text);
     match walk
         .value(&mut json, &ROOT, &At::Root)
         .and_then(|()| json.finish())
     {
-        Ok(()) => walk.check_versions(),
+        Ok(()) => {
+            walk.check_versions();
+            walk.references.resolve(walk.log);
+        }
         Err(error) => log.add(Code::INVALID_JSON, &"", error.kind()),
     }
 }
@@ -49,6 +59,7 @@ struct Walk<'w> {
     declared: Option<HashSet<&'w str>>,
     /// `version` and `minVersion`.
     versions: [Option<(u64, u64)>; 2],
+    references: References,
 }
 
 impl<'w> Walk<'w> {
@@ -60,10 +71,24 @@ impl<'w> Walk<'w> {
             Shape::Text | Shape::Version | Shape::Pointer | Shape::Word(_) => {
                 ("a string", peek == Peek::String)
             }
-            Shape::Constant(_) | Shape::Whole(..) | Shape::Index => ("an integer", peek.is_num()),
-            Shape::Indices | Shape::Names | Shape::Numbers(..) | Shape::List(_) => {
-                ("an array", peek == Peek::Array)
+            Shape::Constant(_) | Shape::Whole(..) | Shape::Index | Shape::Reference(_) => {
+                ("an integer", peek.is_num())
             }
+            Shape::Number(_) => ("a number", peek.is_num()),
+            Shape::Combined(shape, check) => {
+                let value = json.upcoming();
+                self.value(json, shape, at)?;
+                if matches!(peek, Peek::Object | Peek::Array) {
+                    check(self.log, value, at);
+                }
+                return Ok(());
+            }
+            Shape::Indices
+            | Shape::References(_)
+            | Shape::Names
+            | Shape::Numbers(..)
+            | Shape::List(_)
+            | Shape::Collection(..) => ("an array", peek == Peek::Array),
             Shape::IndexMap | Shape::Object(_) | Shape::Opaque | Shape::Extensions(_) => {
                 ("an object", peek == Peek::Object)
             }
@@ -72,16 +97,24 @@ impl<'w> Walk<'w> {
             return self.mismatch(json, Code::TYPE_MISMATCH, at, expected);
         }
         match *shape {
-            Shape::Flag | Shape::Text | Shape::Opaque => json.skip(),
+            Shape::Flag | Shape::Text | Shape::Opaque | Shape::Combined(..) => json.skip(),
             Shape::Version | Shape::Pointer | Shape::Word(_) => self.string(json, shape, at),
-            Shape::Constant(_) | Shape::Whole(..) | Shape::Index => {
+            Shape::Constant(_) | Shape::Whole(..) | Shape::Index | Shape::Reference(_) => {
                 Int::read(json, peek).map(|number| self.integer(number, shape, at))
             }
-            Shape::Indices => self.indices(json, at),
+            Shape::Number(interval) => {
+                f64::read(json, peek).map(|number| self.number(number, interval, at))
+            }
+            Shape::Indices => self.indices(json, None, at),
+            Shape::References(target) => self.indices(json, Some(target), at),
             Shape::IndexMap => self.index_map(json, at),
             Shape::Names => self.names(json, at),
-            Shape::Numbers(length, limit) => self.numbers(json, length, limit, at),
-            Shape::List(item) => self.list(json, item, at),
+            Shape::Numbers(length, interval) => self.numbers(json, length, interval, at),
+            Shape::List(item) => self.list(json, item, at).map(drop),
+            Shape::Collection(target, item) => {
+                let length = self.list(json, item, at);
+                length.map(|length| self.references.set_length(target, length))
+            }
             Shape::Object(properties) => self.object(json, properties, at),
             Shape::Extensions(known) => self.extensions(json, known, at),
         }
@@ -147,6 +180,24 @@ impl<'w> Walk<'w> {
         Ok(())
     }
 
+    fn number(&mut self, number: f64, Interval(allows, expected): Interval, at: &At<'_>) {
+        if number.is_infinite() {
+            say!(
+                self.log,
+                VALUE_NOT_IN_RANGE,
+                at,
+                "is too large for any float"
+            );
+        } else if !allows(number) {
+            say!(
+                self.log,
+                VALUE_NOT_IN_RANGE,
+                at,
+                "is {number:?}; expected {expected}"
+            );
+        }
+    }
+
     fn integer(&mut self, number: Int, shape: &Shape, at: &At<'_>) {
         let Some(found) = number.signed() else {
             return say!(
@@ -157,7 +208,10 @@ impl<'w> Walk<'w> {
             );
         };
         match *shape {
-            Shape::Index if found < 0 => {
+            Shape::Reference(target) if found >= 0 => {
+                self.references.add(target, found as u64, at.to_string())
+            }
+            Shape::Index | Shape::Reference(_) if found < 0 => {
                 say!(
                     self.log,
                     INVALID_INDEX,
@@ -269,7 +323,7 @@ impl<'w> Walk<'w> {
                     at,
                     "is not listed in `extensionsUsed`, so engines may ignore it"
                 );
-            } else if property.is_none() && PLACED.contains(&name) {
+            } else if property.is_none() && is_placed(name) {
                 say!(
                     self.log,
                     UNEXPECTED_EXTENSION_OBJECT,
@@ -306,6 +360,12 @@ impl<'w> Walk<'w> {
             );
         }
     }
+}
+
+/// Whether an extension belongs only where a table has it.
+fn is_placed(name: &str) -> bool {
+    let mut of_materials = appearance::MATERIAL_EXTENSIONS.iter();
+    PLACED.contains(&name) || of_materials.any(|extension| extension.name == name)
 }
 
 fn version(text: &str) -> Option<(u64, u64)> {

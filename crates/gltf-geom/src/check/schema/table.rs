@@ -1,81 +1,29 @@
 //! What the specification's property reference (§5) and the geometry extensions ask of each value.
 
-use Shape::*;
-
+use super::references::Target;
+use super::shape::Shape::{self, *};
+use super::shape::{ANY, NAME, Property, SIGNED_UNIT, may, must};
+use super::{appearance, combinations};
 use crate::document::{DRACO, EXT_MESHOPT, KHR_MESHOPT};
 
-#[derive(Clone, Copy)]
-pub(super) enum Shape {
-    Flag,
-    Text,
-    /// Text of the form `2.0`.
-    Version,
-    /// Text that is a JSON pointer.
-    Pointer,
-    /// One of these words. Extensions may add others, so a stranger is only a warning.
-    Word(&'static [&'static str]),
-    /// Likewise, one of these integers.
-    Constant(&'static [i64]),
-    /// An integer from the first to the second.
-    Whole(i64, i64),
-    /// A position in another array.
-    Index,
-    /// An array of distinct positions.
-    Indices,
-    /// An object of positions.
-    IndexMap,
-    /// An array of distinct texts.
-    Names,
-    /// An array of numbers, perhaps of a set length, with none above this magnitude.
-    Numbers(Option<usize>, f64),
-    /// An array of objects.
-    List(&'static Shape),
-    /// An object with these properties, besides `extras` and `extensions`.
-    Object(&'static [Property]),
-    /// An object whose contents are not checked.
-    Opaque,
-    /// An `extensions` object, where these belong.
-    Extensions(&'static [Property]),
-}
-
-pub(super) struct Property {
-    pub name: &'static str,
-    pub shape: Shape,
-    pub is_required: bool,
-}
-
-const fn may(name: &'static str, shape: Shape) -> Property {
-    Property {
-        name,
-        shape,
-        is_required: false,
-    }
-}
-
-const fn must(name: &'static str, shape: Shape) -> Property {
-    Property {
-        name,
-        shape,
-        is_required: true,
-    }
-}
-
 /// Extensions that belong only where an `Extensions` below has them.
-pub(super) const PLACED: [&str; 8] = [
+pub(super) const PLACED: [&str; 11] = [
     DRACO,
     EXT_MESHOPT,
     KHR_MESHOPT,
     "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
     "KHR_animation_pointer",
+    "KHR_lights_punctual",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
 ];
 
-const NAME: Property = may("name", Text);
 const OFFSET: Property = may("byteOffset", Whole(0, i64::MAX));
 const POSITIVE: Shape = Whole(1, i64::MAX);
-const NUMBERS: Shape = Numbers(None, f64::MAX);
+const NUMBERS: Shape = Numbers(None, ANY);
 
 pub(super) const ROOT: Shape = Object(&[
     must("asset", ASSET),
@@ -85,17 +33,44 @@ pub(super) const ROOT: Shape = Object(&[
     may("animations", List(&ANIMATION)),
     may("buffers", List(&BUFFER)),
     may("bufferViews", List(&VIEW)),
-    may("cameras", List(&Opaque)),
-    may("images", List(&Opaque)),
-    may("materials", List(&Opaque)),
+    may("cameras", List(&appearance::CAMERA)),
+    may("images", Collection(Target::Images, &appearance::IMAGE)),
+    may("materials", List(&appearance::MATERIAL)),
     may("meshes", List(&MESH)),
     may("nodes", List(&NODE)),
-    may("samplers", List(&Opaque)),
+    may(
+        "samplers",
+        Collection(Target::Samplers, &appearance::SAMPLER),
+    ),
     may("scene", Index),
     may("scenes", List(&Object(&[may("nodes", Indices), NAME]))),
     may("skins", List(&SKIN)),
-    may("textures", List(&Opaque)),
+    may(
+        "textures",
+        Collection(Target::Textures, &appearance::TEXTURE),
+    ),
+    may("extensions", ROOT_EXTENSIONS),
 ]);
+
+const ROOT_EXTENSIONS: Shape = Extensions(&[
+    may(
+        "CESIUM_RTC",
+        Object(&[must("center", Numbers(Some(3), ANY))]),
+    ),
+    may(
+        "KHR_lights_punctual",
+        Object(&[must(
+            "lights",
+            Collection(Target::Lights, &appearance::LIGHT),
+        )]),
+    ),
+    may(
+        "KHR_materials_variants",
+        Object(&[must("variants", Collection(Target::Variants, &VARIANT))]),
+    ),
+]);
+
+const VARIANT: Shape = Object(&[must("name", Text)]);
 
 const ASSET: Shape = Object(&[
     must("version", Version),
@@ -192,17 +167,24 @@ const PRIMITIVE: Shape = Object(&[
 ]);
 
 const DRACO_STREAM: Shape = Object(&[must("bufferView", Index), must("attributes", IndexMap)]);
-const VARIANTS: Shape = Object(&[must("mappings", List(&MAPPING))]);
-const MAPPING: Shape = Object(&[must("material", Index), must("variants", Indices), NAME]);
+const VARIANTS: Shape = Object(&[must(
+    "mappings",
+    Combined(&List(&MAPPING), combinations::mappings),
+)]);
+const MAPPING: Shape = Object(&[
+    must("material", Index),
+    must("variants", References(Target::Variants)),
+    NAME,
+]);
 
 const NODE: Shape = Object(&[
     NAME,
     may("mesh", Index),
     may("children", Indices),
-    may("translation", Numbers(Some(3), f64::MAX)),
-    may("rotation", Numbers(Some(4), 1.0)),
-    may("scale", Numbers(Some(3), f64::MAX)),
-    may("matrix", Numbers(Some(16), f64::MAX)),
+    may("translation", Numbers(Some(3), ANY)),
+    may("rotation", Numbers(Some(4), SIGNED_UNIT)),
+    may("scale", Numbers(Some(3), ANY)),
+    may("matrix", Numbers(Some(16), ANY)),
     may("skin", Index),
     may("camera", Index),
     may("weights", NUMBERS),
@@ -213,6 +195,10 @@ const NODE_EXTENSIONS: Shape = Extensions(&[
     may(
         "EXT_mesh_gpu_instancing",
         Object(&[must("attributes", IndexMap)]),
+    ),
+    may(
+        "KHR_lights_punctual",
+        Object(&[must("light", Reference(Target::Lights))]),
     ),
     may("KHR_node_visibility", Object(&[may("visible", Flag)])),
 ]);

@@ -1,11 +1,15 @@
 //! A sound model that has everything, and the faults of faults.txt made in it one at a time.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{check, errors};
 use crate::fixture::Model;
 
-const SHORTHAND: [(char, &str); 3] = [
+const SHORTHAND: [(char, &str); 5] = [
+    ('M', "/materials/0"),
+    ('L', "/extensions/KHR_lights_punctual/lights"),
     ('P', "/meshes/0/primitives/0"),
     ('A', "/animations/0"),
     (
@@ -122,20 +126,26 @@ fn the_sound_model_has_no_message_of_any_severity() {
 }
 
 #[test]
-fn each_fault_is_reported_where_it_is() {
+fn each_fault_is_reported_where_it_is_with_no_other_error() {
     let lines = include_str!("faults.txt").lines();
     let mut missed = Vec::new();
     for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let mut words = line.split(' ');
+        let (fault, consequences) = line.split_once(" => ").unwrap_or((line, ""));
+        let mut words = fault.split(' ');
         let expected = (
             words.next().unwrap().to_owned(),
             expand(words.next().unwrap()),
         );
         let report = check(&words.fold(sound(), edit));
         let mut messages = report.issues.messages.iter();
-        if !messages.any(|message| (message.code.to_string(), message.pointer.clone()) == expected)
-        {
-            missed.push(format!("{line}\n{report}"));
+        let is_found =
+            messages.any(|message| (message.code.to_string(), message.pointer.clone()) == expected);
+        let others = errors(&report)
+            .into_iter()
+            .map(|(code, _)| code.to_string());
+        let others: BTreeSet<_> = others.filter(|code| *code != expected.0).collect();
+        if !is_found || !others.iter().eq(consequences.split_whitespace()) {
+            missed.push(format!("{fault} => {others:?}\n{report}"));
         }
     }
     assert!(missed.is_empty(), "{}", missed.join("\n\n"));
@@ -154,7 +164,7 @@ fn what_an_extension_allows_is_no_error() {
         ("KHR_mesh_primitive_restart", "P/mode=5 1:u16=[65535]"),
         (
             "KHR_texture_transform",
-            r#"/materials/0/normalTexture={"texCoord":1,"extensions":{"KHR_texture_transform":{"texCoord":0}}}"#,
+            r#"/materials/0/normalTexture={"index":0,"texCoord":1,"extensions":{"KHR_texture_transform":{"texCoord":0}}}"#,
         ),
     ] {
         assert!(
