@@ -8,7 +8,7 @@ use crate::accessor::Accessor;
 use crate::bytes::ByteSource;
 #[cfg(feature = "check")]
 use crate::check::{self, Report};
-use crate::decode::{self, Geometry, Selection};
+use crate::decode::{self, Geometry, Need, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
 #[cfg(feature = "gpu")]
@@ -114,6 +114,25 @@ impl<'a> Asset<'a> {
     /// Like [`Self::decode`], for part of the asset. Only that part's bytes are read.
     pub fn decode_only(&self, selection: &Selection) -> Result<Geometry> {
         decode::decode(&self.source, selection)
+    }
+
+    /// The byte ranges that [`Self::decode_only`] reads for a selection, by file and in order.
+    ///
+    /// Nothing is read, resolved or decompressed for this, so a caller that must not block can
+    /// fetch the ranges first, and then serve them from a [`ByteSource`]. Reads of a source that
+    /// [is remote](ByteSource::is_remote) stay within them. Ranges that lie close are joined. A
+    /// buffer that lacks its `byteLength` has to be resolved to be measured.
+    ///
+    /// ```
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// for need in asset.needs(&gltf_geom::Selection::new().mesh(0))? {
+    ///     let file = need.uri.as_deref().unwrap_or("the model");
+    ///     println!("{file}: Range: bytes={}-{}", need.bytes.start, need.bytes.end - 1);
+    /// }
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    pub fn needs(&self, selection: &Selection) -> Result<Vec<Need>> {
+        decode::needs(&self.source, selection)
     }
 
     /// How to upload every primitive to a graphics API, with the file's own bytes where it can

@@ -64,7 +64,7 @@ pub mod summary;
 pub use accessor::{Accessor, Values};
 pub use asset::{Asset, Options};
 pub use bytes::ByteSource;
-pub use decode::{DecodedPrimitive, Geometry, Selection, Stream};
+pub use decode::{DecodedPrimitive, Geometry, Need, Selection, Stream};
 pub use element::{Component, ComponentType, ElementType, Format, Integer};
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use explain::{ExplainedComponent, Explanation, Hop, Subject};

@@ -25,6 +25,12 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    /// Whether reading it is a request to the caller's source. A failure is left for the read.
+    fn is_remote(&self, source: &Source<'_>) -> bool {
+        matches!(self.place, Place::Buffer(_))
+            && source.bytes(self.place).is_ok_and(|bytes| bytes.is_remote())
+    }
+
     /// Sorts spans, and joins those that overlap or lie close. What some of a set of spans make
     /// always lies within what all of them make.
     pub fn coalesce(spans: &mut Vec<Self>) {
@@ -42,7 +48,7 @@ impl Span {
 /// Tasks that read from sources, each described by an item of the caller's.
 pub(crate) struct Schedule<'s, T> {
     tasks: Vec<Task<'s, T>>,
-    /// The bytes that the tasks read, if their source is remote.
+    /// The bytes that the tasks read, where those are remote.
     spans: Vec<Span>,
     cost: usize,
 }
@@ -92,7 +98,7 @@ impl<'s, T: Send> Schedule<'s, T> {
         if source.has_remote() {
             // A share's input is held all at once, so its size counts too.
             let mut input = 0_usize;
-            for span in first.into_iter().chain(spans) {
+            for span in first.into_iter().chain(spans).filter(|span| span.is_remote(source)) {
                 input = input.saturating_add(memory::size(span.end - span.start)?);
                 memory::push(&mut self.spans, span)?;
             }
@@ -178,23 +184,20 @@ impl<'s, T: Send> Schedule<'s, T> {
     }
 }
 
-/// Fetches those of the spans that are remote, in as few requests as they allow.
+/// Fetches spans in as few requests as they allow.
 fn prefetch(
     source: &Source<'_>,
     window: &mut Window,
     spans: impl Iterator<Item = Span>,
 ) -> Result<()> {
     let mut wanted = Vec::new();
-    for span in spans.filter(|span| matches!(span.place, Place::Buffer(_))) {
+    for span in spans {
         memory::push(&mut wanted, span)?;
     }
     Span::coalesce(&mut wanted);
     window.drop_prefetched();
     for Span { place, start, end } in wanted {
-        let bytes = source.bytes(place)?;
-        if bytes.is_remote() {
-            window.prefetch(place, bytes, start..end)?;
-        }
+        window.prefetch(place, source.bytes(place)?, start..end)?;
     }
     Ok(())
 }

@@ -2,12 +2,15 @@
 
 mod geometry;
 mod json;
+mod needs;
 mod plan;
 
 use std::ops::Range;
 
 pub use geometry::{DecodedPrimitive, Geometry, Stream};
 use geometry::{Record, SKIPPED};
+pub use needs::Need;
+pub(crate) use needs::needs;
 pub(crate) use plan::{Plan, ReadAs, ReadAs as Words, StreamId, Streams};
 
 use crate::accessor::Layout;

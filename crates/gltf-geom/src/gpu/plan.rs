@@ -296,10 +296,10 @@ fn request<'a>(
 
 /// Whether an error says something of the file, and not of the limits or the machine.
 fn is_fault_of_file(error: &Error) -> bool {
-    use ErrorKind::{Budget, Changed, Io, OutOfMemory};
+    use ErrorKind::{Budget, Changed, Io, OutOfMemory, Read};
     !matches!(
         error.kind(),
-        Budget { .. } | OutOfMemory { .. } | Io { .. } | Changed { .. }
+        Budget { .. } | OutOfMemory { .. } | Io { .. } | Read { .. } | Changed { .. }
     )
 }
 

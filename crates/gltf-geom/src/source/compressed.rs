@@ -114,7 +114,7 @@ impl Source<'_> {
     }
 
     /// A primitive's own stream, and those of other primitives that feed its accessors.
-    fn streams_of<'s>(
+    pub fn streams_of<'s>(
         &'s self,
         primitive: &'s document::Primitive,
     ) -> impl Iterator<Item = &'s Draco> {

@@ -20,6 +20,7 @@ mod meshopt;
 mod policy;
 mod posing;
 mod reads;
+mod remote;
 mod scene;
 mod scene_faults;
 mod sharing;
