@@ -10,6 +10,7 @@ mod export;
 mod fixture;
 mod info;
 mod outputs;
+mod memory;
 mod pack;
 mod program;
 mod reading;

@@ -28,7 +28,9 @@ impl Span {
     /// Whether reading it is a request to the caller's source. A failure is left for the read.
     fn is_remote(&self, source: &Source<'_>) -> bool {
         matches!(self.place, Place::Buffer(_))
-            && source.bytes(self.place).is_ok_and(|bytes| bytes.is_remote())
+            && source
+                .bytes(self.place)
+                .is_ok_and(|bytes| bytes.is_remote())
     }
 
     /// Sorts spans, and joins those that overlap or lie close. What some of a set of spans make
@@ -98,7 +100,11 @@ impl<'s, T: Send> Schedule<'s, T> {
         if source.has_remote() {
             // A share's input is held all at once, so its size counts too.
             let mut input = 0_usize;
-            for span in first.into_iter().chain(spans).filter(|span| span.is_remote(source)) {
+            for span in first
+                .into_iter()
+                .chain(spans)
+                .filter(|span| span.is_remote(source))
+            {
                 input = input.saturating_add(memory::size(span.end - span.start)?);
                 memory::push(&mut self.spans, span)?;
             }

@@ -33,7 +33,9 @@ pub(crate) fn needs(source: &Source<'_>, selection: &Selection) -> Result<Vec<Ne
         list: Vec::new(),
     };
     for primitive in primitives {
-        spans.add_primitive(primitive).map_err(|error| primitive.blame(error))?;
+        spans
+            .add_primitive(primitive)
+            .map_err(|error| primitive.blame(error))?;
     }
     spans.into_needs()
 }
@@ -61,7 +63,8 @@ impl Spans<'_> {
                 let stream = draco.filter(|_| target.is_none());
                 let is_in_stream = stream.is_some_and(|draco| draco.attributes.get(name).is_some());
                 let layout = self.layout(accessor, is_in_stream);
-                let layout = layout.map_err(|error| primitive.blame_attribute(target, name, error))?;
+                let layout =
+                    layout.map_err(|error| primitive.blame_attribute(target, name, error))?;
                 // The stream's values stand in for the view's, and a sparse list still applies.
                 layout.map_or(Ok(()), |layout| self.add_layout(layout, !is_in_stream))?;
             }
@@ -134,7 +137,10 @@ impl Spans<'_> {
         for Span { place, start, end } in self.list {
             if let Some((_, Some((uri, offset)))) = origins.get(&place) {
                 budget.spend(1, size_of::<Need>() + uri.as_ref().map_or(0, String::len))?;
-                let (uri, bytes) = (uri.clone(), offset.saturating_add(start)..offset.saturating_add(end));
+                let (uri, bytes) = (
+                    uri.clone(),
+                    offset.saturating_add(start)..offset.saturating_add(end),
+                );
                 memory::push(&mut needs, Need { uri, bytes })?;
             }
         }

@@ -3,6 +3,9 @@
 //! There is no pool: small inputs start nothing, nothing lingers, and a process that forks
 //! between calls inherits no locks held by threads that it lacks.
 
+// cargo-fuzz sets `cfg(fuzzing)`, which Cargo does not know of.
+#![allow(unexpected_cfgs)]
+
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
@@ -11,12 +14,12 @@ use std::thread;
 use bytemuck::Pod;
 
 use super::interrupt::{self, run_on};
-use super::{Output, PIECE, Region};
+use super::{Output, Region};
 use crate::error::{Error, Result};
 
 /// Starting a thread takes as long as writing a third of this much fresh memory when a core is idle,
-/// and far longer when none is.
-const START_COST: usize = 384 << 10;
+/// and far longer when none is. The fuzzers' inputs are tiny, and have to reach threads too.
+const START_COST: usize = if cfg!(fuzzing) { 64 } else { 384 << 10 };
 /// Two huge pages, so that threads seldom race to fault in the same one.
 const LONGEST_SHARE: usize = 4 << 20;
 
@@ -42,7 +45,7 @@ impl Threads {
 
     /// How many consecutive bytes of that work a thread should take at a time.
     pub fn share(self, bytes: usize) -> usize {
-        (bytes / self.count(bytes) / 8).clamp(PIECE, LONGEST_SHARE)
+        (bytes / self.count(bytes) / 8).clamp(START_COST / 3, LONGEST_SHARE)
     }
 
     /// How many consecutive tasks make about a share, if `tasks` of them are all of that work.

@@ -6,6 +6,7 @@ mod check;
 mod damage;
 #[cfg(feature = "draco")]
 mod draco;
+mod entry_points;
 mod exercise;
 mod explain;
 #[cfg(not(any(feature = "draco", feature = "meshopt")))]
@@ -17,6 +18,7 @@ mod gpu;
 mod layouts;
 #[cfg(feature = "meshopt")]
 mod meshopt;
+mod multipliers;
 mod policy;
 mod posing;
 mod reads;

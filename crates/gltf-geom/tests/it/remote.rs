@@ -54,7 +54,9 @@ impl HugeFile {
             let mut parts = self.parts.iter();
             parts.find_map(|(start, bytes)| bytes.get(position.checked_sub(*start)? as usize))
         };
-        range.map(|position| *byte(position).unwrap_or(&0)).collect()
+        range
+            .map(|position| *byte(position).unwrap_or(&0))
+            .collect()
     }
 
     /// Answers HTTP range requests until one has no range, and returns the ranges.
@@ -94,7 +96,10 @@ impl ByteSource for Http {
     }
 
     fn read_at(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        let (mut stream, last) = (TcpStream::connect(self.address)?, offset + out.len() as u64 - 1);
+        let (mut stream, last) = (
+            TcpStream::connect(self.address)?,
+            offset + out.len() as u64 - 1,
+        );
         let request = format!("GET /huge.glb HTTP/1.0\r\nRange: bytes={offset}-{last}\r\n\r\n");
         stream.write_all(request.as_bytes())?;
         let mut response = BufReader::new(stream);
@@ -130,14 +135,20 @@ fn printed(geometry: gltf_geom::Result<Geometry>) -> String {
 #[test]
 fn a_small_mesh_of_a_huge_file_takes_a_few_requests_and_its_own_bytes() {
     let model = mesh(15_000);
-    let (file, listener) = (HugeFile::around(&model), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (file, listener) = (
+        HugeFile::around(&model),
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+    );
     let (needs, served) = thread::scope(|scope| {
         let server = scope.spawn(|| file.serve(&listener));
         let source = Http {
             address: listener.local_addr().unwrap(),
             length: file.length,
         };
-        let (asset, selection) = (Options::new().open_bytes(source).unwrap(), Selection::new().mesh(0));
+        let (asset, selection) = (
+            Options::new().open_bytes(source).unwrap(),
+            Selection::new().mesh(0),
+        );
         assert!(printed(asset.decode_only(&selection)) == printed(model.asset().decode()));
         let needs = asset.needs(&selection).unwrap();
         drop(asset);
@@ -145,10 +156,16 @@ fn a_small_mesh_of_a_huge_file_takes_a_few_requests_and_its_own_bytes() {
     });
 
     let own = file.parts[1].0..file.parts[1].0 + 15_000 * (12 + 4 + 4);
-    assert!(matches!(&needs[..], [need] if need.uri.is_none() && need.bytes == own), "{needs:?}");
+    assert!(
+        matches!(&needs[..], [need] if need.uri.is_none() && need.bytes == own),
+        "{needs:?}"
+    );
     let (last, opening) = served.split_last().unwrap();
     assert_eq!(*last, own);
-    assert!(opening.len() <= 3 && opening.iter().all(|range| range.end <= 8 << 10), "{served:?}");
+    assert!(
+        opening.len() <= 3 && opening.iter().all(|range| range.end <= 8 << 10),
+        "{served:?}"
+    );
 }
 
 /// A file that logs its reads and, once `allowed` is set, has only those ranges.
@@ -174,7 +191,10 @@ impl Logged {
     /// The number of reads and of bytes since the last call.
     fn traffic(&self) -> (usize, u64) {
         let reads = std::mem::take(&mut *self.reads.lock().unwrap());
-        (reads.len(), reads.iter().map(|read| read.end - read.start).sum())
+        (
+            reads.len(),
+            reads.iter().map(|read| read.end - read.start).sum(),
+        )
     }
 }
 
@@ -203,8 +223,14 @@ fn fetches_first(model: &Model, selection: &Selection, threads: usize) {
     let decode = |asset: Asset<'_>, file: &Logged, uri: Option<&str>| {
         file.allow([]);
         let needs = asset.needs(selection).unwrap();
-        assert!(needs.iter().all(|need| need.uri.as_deref() == uri), "{needs:?}");
-        assert!(needs.is_sorted_by(|a, b| a.bytes.end < b.bytes.start), "{needs:?}");
+        assert!(
+            needs.iter().all(|need| need.uri.as_deref() == uri),
+            "{needs:?}"
+        );
+        assert!(
+            needs.is_sorted_by(|a, b| a.bytes.end < b.bytes.start),
+            "{needs:?}"
+        );
         file.allow(needs.into_iter().map(|need| need.bytes));
         assert!(printed(asset.decode_only(selection)) == expected);
     };
@@ -216,14 +242,23 @@ fn fetches_first(model: &Model, selection: &Selection, threads: usize) {
     let resolved = options.clone().resolver(move |_| Ok(supplied.clone()));
     // Without a resolver no buffer can be opened, and listing needs none.
     options.open_bytes(&text).unwrap().needs(selection).unwrap();
-    decode(resolved.open_bytes(&text).unwrap(), &bin, Some("my data.bin"));
+    decode(
+        resolved.open_bytes(&text).unwrap(),
+        &bin,
+        Some("my data.bin"),
+    );
 }
 
 #[test]
 fn every_specimen_decodes_from_only_what_it_needs() {
     for model in specimens().iter().filter(|model| !model.bin.is_empty()) {
         let all = Selection::new();
-        for selection in [all.clone(), all.clone().elements(1..2), all.clone().elements(0..0), all.attribute("indices")] {
+        for selection in [
+            all.clone(),
+            all.clone().elements(1..2),
+            all.clone().elements(0..0),
+            all.attribute("indices"),
+        ] {
             fetches_first(model, &selection, 1);
         }
     }
@@ -232,20 +267,36 @@ fn every_specimen_decodes_from_only_what_it_needs() {
 #[test]
 fn only_the_selected_bytes_are_needed() {
     let asset = Asset::from_owner(mesh(3000).gltf("a.bin")).unwrap();
-    let needs = |selection| Vec::from_iter(asset.needs(&selection).unwrap().into_iter().map(|need| need.bytes));
+    let needs = |selection| {
+        Vec::from_iter(
+            asset
+                .needs(&selection)
+                .unwrap()
+                .into_iter()
+                .map(|need| need.bytes),
+        )
+    };
     let selection = Selection::new().attribute("POSITION");
     assert_eq!(needs(selection.clone()), [0..36_000, 48_000..60_000]);
-    assert_eq!(needs(selection.elements(10..20)), [120..240, 48_040..48_080]);
+    assert_eq!(
+        needs(selection.elements(10..20)),
+        [120..240, 48_040..48_080]
+    );
     let embedded = crate::specimens::embedded(&mesh(3)).asset();
     assert_eq!(embedded.needs(&Selection::new()).unwrap(), []);
 }
 
 #[test]
 fn every_kind_of_read_fetches_a_range_in_one_request() {
-    let (model, fields) = (mesh(90_000), [Field::new("POSITION", "float32x3".parse().unwrap(), 0)]);
+    let (model, fields) = (
+        mesh(90_000),
+        [Field::new("POSITION", "float32x3".parse().unwrap(), 0)],
+    );
     let (bin, size) = (Logged::new(model.bin.clone()), model.bin.len() as u64);
     let supplied = bin.clone();
-    let options = Options::new().threads(3).resolver(move |_| Ok(supplied.clone()));
+    let options = Options::new()
+        .threads(3)
+        .resolver(move |_| Ok(supplied.clone()));
     let asset = options.open_bytes(model.gltf("a.bin")).unwrap();
     let primitive = asset.primitive(0, 0).unwrap();
 
@@ -258,7 +309,15 @@ fn every_kind_of_read_fetches_a_range_in_one_request() {
     assert_eq!(bin.traffic(), (1, 12 * 90_000));
     let plan = asset.upload_plan(Api::Gl).unwrap();
     assert_eq!(bin.traffic(), (1, 4 * 90_000));
-    assert!(plan.to_vec().unwrap() == model.asset().upload_plan(Api::Gl).unwrap().to_vec().unwrap());
+    assert!(
+        plan.to_vec().unwrap()
+            == model
+                .asset()
+                .upload_plan(Api::Gl)
+                .unwrap()
+                .to_vec()
+                .unwrap()
+    );
     assert_eq!(bin.traffic(), (1, size));
 
     bin.allow([]);
