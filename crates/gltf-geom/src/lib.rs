@@ -18,6 +18,7 @@
 //! |---|---|
 //! | a primitive's own values | [`Primitive`], [`Accessor`], [`Geometry`] |
 //! | what a viewer draws | [`scene`] |
+//! | materials, textures and images | [`material`] |
 //! | vertex buffers for a graphics API | [`gpu`] |
 //! | what is wrong with a file | [`check`], [`Asset::explain`] |
 //! | OBJ, PLY, STL, NPZ and GLB files | `export` and `batch`, each behind the feature of its name |
@@ -53,7 +54,10 @@ mod explain;
 pub mod export;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod handle;
+mod items;
 mod kernel;
+pub mod material;
 mod memory;
 mod mesh;
 mod normalized;
@@ -68,6 +72,7 @@ pub use decode::{DecodedPrimitive, Geometry, Need, Selection, Stream};
 pub use element::{Component, ComponentType, ElementType, Format, Integer};
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use explain::{ExplainedComponent, Explanation, Hop, Subject};
+pub use handle::List;
 pub use memory::interrupt::interruptible;
 pub use memory::set_huge_pages;
 pub use mesh::{Mode, Primitive, Target};

@@ -11,12 +11,15 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
 
 /// About what an error takes, with its pointer and its message.
-const FAULT_SIZE: usize = 256;
+pub(super) const FAULT_SIZE: usize = 256;
 
 /// An object that is an item of an array, such as a node or a primitive.
 pub(crate) trait Listed: Object {
     /// The array's key.
     const COLLECTION: &'static str;
+
+    /// The array's pointer, unless it lies in an item of another.
+    const POINTER: &'static str;
 
     /// Lets an item that has faults see to it that those who use it will meet them.
     fn recover(_item: &mut Item<Self>) {}
@@ -142,12 +145,13 @@ impl<T: Listed> Item<T> {
             Some(key) => error.inside(String::from_utf8_lossy(key)),
             None => error,
         };
-        let error = error.inside(index).inside(T::COLLECTION);
         let error = match json.parent.filter(|parent| parent.0 != T::COLLECTION) {
-            Some((collection, index)) => error.inside(index).inside(collection),
-            None => error,
+            Some((outer, position)) => {
+                error.at(format_args!("/{outer}/{position}{}/{index}", T::POINTER))
+            }
+            None => error.at(format_args!("{}/{index}", T::POINTER)),
         };
-        faults.push((key.filter(|_| !whole_item).map(Box::from), error.at("")));
+        faults.push((key.filter(|_| !whole_item).map(Box::from), error));
         Ok(())
     }
 }
@@ -213,6 +217,10 @@ impl<T> Default for Lazy<T> {
 }
 
 impl<T: Listed> Lazy<T> {
+    pub fn is_present(&self) -> bool {
+        self.place.is_present()
+    }
+
     /// The number of items, none of which is parsed for it.
     pub fn count(&self, text: &[u8]) -> usize {
         if let Some(Ok(items)) = self.items.get() {
@@ -227,11 +235,21 @@ impl<T: Listed> Lazy<T> {
 
     #[inline]
     pub fn get(&self, text: &[u8], allowance: &Allowance) -> Result<&[Item<T>]> {
-        let parse = || match self.place.json(text) {
+        self.get_from(|| self.place.json(text), allowance)
+    }
+
+    /// Like [`Self::get`], for an array that is not at the top level, and that `find` finds.
+    #[inline]
+    pub fn get_from<'j>(
+        &self,
+        find: impl FnOnce() -> Option<Json<'j>>,
+        allowance: &Allowance,
+    ) -> Result<&[Item<T>]> {
+        let parse = || match find() {
             Some(array) => array
                 .reader()
                 .charged(allowance, Reader::read)
-                .map_err(|error| error.inside(T::COLLECTION).at("")),
+                .map_err(|error| error.at(T::POINTER)),
             None => Ok(Items::default()),
         };
         self.items

@@ -51,6 +51,11 @@ json_object! {
 
     struct VariantMapping {
         b"material" => material: Int,
+        b"variants" => variants: Deferred<Vec<Int>>,
+    }
+
+    struct Variant in "variants" of "KHR_materials_variants" {
+        b"name" => name: Option<Box<str>>,
     }
 
     struct Draco {
@@ -62,6 +67,7 @@ json_object! {
 
 impl Listed for Mesh {
     const COLLECTION: &'static str = "meshes";
+    const POINTER: &'static str = "/meshes";
 
     /// A mesh whose primitives cannot be listed must not pass for an empty one, so it gets one
     /// primitive that has its error.

@@ -16,7 +16,7 @@ use crate::memory;
 
 /// A position in the document's text.
 pub(crate) struct Reader<'j> {
-    text: &'j [u8],
+    pub(super) text: &'j [u8],
     start: usize,
     pub(super) jiter: Jiter<'j>,
     /// The top-level array and the position in it of the item that is being read.
@@ -192,6 +192,17 @@ impl<'j> Reader<'j> {
         Ok(())
     }
 
+    /// Reads an array of numbers into `out`, as far as they fit, and returns its length.
+    pub(super) fn numbers(&mut self, peek: Peek, out: &mut [f64]) -> Result<usize> {
+        let mut length = 0;
+        self.array(peek, |json, number, peek| {
+            length += 1;
+            *out.get_mut(number).unwrap_or(&mut 0.0) = f64::read(json, peek)?;
+            Ok(())
+        })?;
+        Ok(length)
+    }
+
     /// The error for a value of the wrong type, unless it is not JSON at all.
     #[cold]
     pub fn mismatch<T>(&mut self, expected: &'static str) -> Result<T> {
@@ -255,12 +266,12 @@ pub(crate) trait Object: Default {
 
 /// Declares structs that are read from objects.
 ///
-/// `in "key"` names the array that a struct is an item of. `= function` reads a property in
-/// another way than its type would.
+/// `in "key"` names the array that a struct is an item of, and `of "name"` the root's extension
+/// that has that array. `= function` reads a property in another way than its type would.
 macro_rules! json_object {
     ($(
         $(#[$about:meta])*
-        struct $name:ident $(in $collection:literal)? {
+        struct $name:ident $(in $collection:literal $(of $extension:literal)?)? {
             $($(#[$note:meta])* $key:literal => $field:ident: $type:ty $(= $read:path)?,)*
         }
     )*) => {$(
@@ -297,6 +308,7 @@ macro_rules! json_object {
 
         $(impl $crate::document::Listed for $name {
             const COLLECTION: &'static str = $collection;
+            const POINTER: &'static str = concat!($("/extensions/", $extension,)? "/", $collection);
         })?
     )*};
     (@read $json:ident) => { $json.read() };
@@ -337,12 +349,8 @@ impl<T: FromJson> FromJson for Vec<T> {
 
 impl<const N: usize> FromJson for [f64; N] {
     fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
-        let (mut numbers, mut length) = ([0.0; N], 0);
-        json.array(peek, |json, number, peek| {
-            length += 1;
-            *numbers.get_mut(number).unwrap_or(&mut 0.0) = f64::read(json, peek)?;
-            Ok(())
-        })?;
+        let mut numbers = [0.0; N];
+        let length = json.numbers(peek, &mut numbers)?;
         if length != N {
             return Err(Error::invalid(format_args!("{length} numbers long"), N));
         }

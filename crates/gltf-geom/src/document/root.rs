@@ -47,18 +47,13 @@ document! {
     b"animations" => animations: Lazy<Animation>,
     b"materials" => materials: Lazy<Material>,
     b"cameras" => cameras: Lazy<Camera>,
+    b"textures" => textures: Lazy<Texture>,
+    b"samplers" => samplers: Lazy<TextureSampler>,
     b"images" => images: Lazy<Image>,
+    b"extras" => extras: Deferred<()>,
 }
 
 json_object! {
-    struct Image in "images" {
-        b"bufferView" => buffer_view: Int = Int::read_optional,
-    }
-
-    struct Camera in "cameras" {
-        b"type" => _kind: Deferred<()>,
-    }
-
     struct AssetInfo {
         b"version" => version: Option<Box<str>>,
         b"minVersion" => min_version: Option<Box<str>>,
@@ -108,6 +103,16 @@ impl Document {
             .ok_or(ErrorKind::NotGltf { reason })?
             .require_version_2()?;
         Ok(document)
+    }
+
+    /// The root's `extras` or `extensions`, without a walk over the whole text.
+    pub fn member<'j>(&self, key: &str, text: &'j [u8]) -> Option<Json<'j>> {
+        let member = match key {
+            "extras" => self.extras.json(text),
+            "extensions" => self.extensions.json(text),
+            _ => Json::root(text).get(key),
+        };
+        member.filter(|member| !member.is_null())
     }
 
     fn read_in_order(text: &[u8], allowance: &Allowance) -> Result<Self> {

@@ -6,6 +6,7 @@ use crate::accessor::{Accessor, DracoList, Layout};
 use crate::document::{self, Int, Item};
 use crate::element::ElementType;
 use crate::error::{Error, ErrorKind, Result};
+use crate::material::Material;
 use crate::source::Source;
 
 use super::Mode;
@@ -104,20 +105,19 @@ impl<'a> Primitive<'a> {
 
     /// The base colour factor of the material, as linear RGBA. It is white if there is none.
     pub fn base_color(&self) -> Result<[f32; 4]> {
-        let factor = self
-            .material_json()?
-            .and_then(|material| material.base_color);
-        Ok(factor.map_or([1.0; 4], |color| color.map(|channel| channel as f32)))
+        let material = self.checked_material()?;
+        material.map_or(Ok([1.0; 4]), |material| material.base_color())
     }
 
+    pub(crate) fn checked_material(&self) -> Result<Option<Material<'a>>> {
+        Material::follow(self.source, self.json.material, "material")
+            .map_err(|error| self.blame(error))
+    }
+
+    /// The material, if the textures that tangents may follow are well formed.
     pub(crate) fn material_json(&self) -> Result<Option<&'a document::Material>> {
-        if !self.json.material.is_present() {
-            return Ok(None);
-        }
-        let materials = self.source.materials()?;
-        let index = self.json.material.reference("materials", materials.len());
-        let index = index.map_err(|error| self.blame(error.inside("material")))?;
-        materials[index].get().map(Some)
+        let sound = |Material { item, .. }| item.checked_normal_uv_set().map(|_| item.lenient());
+        self.checked_material()?.map(sound).transpose()
     }
 
     /// How the vertices are joined.

@@ -1,14 +1,13 @@
 //! Where each buffer's bytes are: the BIN chunk, a data URI, a file, or the caller's resolver.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 
-use super::files::{ExternalFile, OpenFiles};
-use super::folder::Folder;
+use super::files::ExternalFile;
+use super::folder::{Folder, FoundFiles};
 use super::{Source, load_once};
 use crate::bytes::ByteSource;
 use crate::container::uri::{self, Base64};
@@ -19,7 +18,7 @@ use crate::memory::{self, PIECE, Threads};
 
 /// What holds a buffer's bytes.
 #[derive(Clone)]
-enum Store {
+pub(super) enum Store {
     /// The BIN chunk.
     Bin(Range<u64>),
     /// Part of the JSON, as plain base64.
@@ -119,8 +118,8 @@ impl Buffers {
     }
 
     /// Finds every external buffer's file, and returns the size of the distinct ones.
-    pub fn find_files(&mut self, document: &Document, json: &[u8], folder: &Folder<'_>) -> u64 {
-        let (mut seen, mut total, mut open) = (BTreeSet::new(), 0_u64, None::<Arc<OpenFiles>>);
+    pub fn find_files(&mut self, document: &Document, json: &[u8], folder: &Folder) -> u64 {
+        let (mut found, mut total) = (FoundFiles::default(), 0_u64);
         for (item, buffer) in document.buffers.iter().zip(&mut self.0) {
             let Some(uri) = &item.lenient().uri else {
                 continue;
@@ -129,10 +128,9 @@ impl Buffers {
                 continue;
             }
             buffer.file = Some(folder.find(&uri.get(json)).map(|version| {
-                if seen.insert(version.identity.ok_or_else(|| version.path.clone())) {
-                    total = total.saturating_add(version.length);
-                }
-                Arc::new(ExternalFile::new(version, open.get_or_insert_default()))
+                let (file, added) = found.add(version);
+                total = total.saturating_add(added);
+                file
             }));
         }
         total
@@ -166,7 +164,7 @@ impl Source<'_> {
     }
 
     #[inline]
-    fn bytes_of<'s>(&'s self, store: &'s Store) -> Bytes<'s> {
+    pub(super) fn bytes_of<'s>(&'s self, store: &'s Store) -> Bytes<'s> {
         match store {
             Store::Bin(range) => Bytes::of(self.model.bytes(), range.clone()),
             Store::Base64(range) => Bytes::Base64(Base64::new(&self.json()[range.clone()])),
@@ -230,7 +228,11 @@ impl Source<'_> {
     }
 
     /// What a URI leads to, given the `file` that was found for it in the model's folder.
-    fn follow(&self, text: &Text, file: Option<&Result<Arc<ExternalFile>>>) -> Result<Store> {
+    pub(super) fn follow(
+        &self,
+        text: &Text,
+        file: Option<&Result<Arc<ExternalFile>>>,
+    ) -> Result<Store> {
         if let Some((digits, true)) = uri::data(&self.json()[text.0.clone()])
             && Base64::is_plain(digits)
         {

@@ -1,23 +1,26 @@
-//! Finds a buffer's file, and keeps an untrusted model from reaching outside its folder.
+//! Finds the files of buffers and images, and keeps an untrusted model from reaching outside its folder.
 
-use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use super::files::FileVersion;
+use once_cell::sync::OnceCell;
+
+use super::files::{ExternalFile, FileVersion, Identity, OpenFiles};
 use crate::container::uri;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The place where a model's relative URIs start.
-pub(super) struct Folder<'a> {
-    model: &'a Path,
-    root: Option<&'a Path>,
-    /// The folder as named, made absolute, since the working directory may change.
-    named: OnceCell<PathBuf>,
+pub(super) struct Folder {
+    model: PathBuf,
+    root: Option<PathBuf>,
+    /// Those two made absolute, since the working directory may change.
+    absolute: OnceCell<(PathBuf, Option<PathBuf>)>,
     resolved: OnceCell<Resolved>,
 }
 
-/// The folders that buffers may be in, with all symbolic links followed.
+/// The folders that files may be in, with all symbolic links followed.
 struct Resolved {
     named: Option<PathBuf>,
     /// The folder of the file that the model's own link leads to.
@@ -25,14 +28,45 @@ struct Resolved {
     root: Option<PathBuf>,
 }
 
-impl<'a> Folder<'a> {
-    pub fn of(model: &'a Path, root: Option<&'a Path>) -> Self {
+/// The files that have been found. They share a limit on how many are open.
+#[derive(Default)]
+pub(super) struct FoundFiles {
+    /// Each file's identity, or its path if the system gives none.
+    seen: BTreeSet<Result<Identity, PathBuf>>,
+    open: Option<Arc<OpenFiles>>,
+}
+
+impl FoundFiles {
+    /// The file, and the bytes that it adds to the input: none if it has been found before.
+    pub fn add(&mut self, version: FileVersion) -> (Arc<ExternalFile>, u64) {
+        let is_new = self
+            .seen
+            .insert(version.identity.ok_or_else(|| version.path.clone()));
+        let added = if is_new { version.length } else { 0 };
+        (
+            Arc::new(ExternalFile::new(
+                version,
+                self.open.get_or_insert_default(),
+            )),
+            added,
+        )
+    }
+}
+
+impl Folder {
+    pub fn of(model: &Path, root: Option<&Path>) -> Self {
         Self {
-            model,
-            root,
-            named: OnceCell::new(),
+            model: model.to_owned(),
+            root: root.map(Path::to_owned),
+            absolute: OnceCell::new(),
             resolved: OnceCell::new(),
         }
+    }
+
+    /// The folder, for use after the working directory may have changed.
+    pub fn pinned(self) -> Self {
+        self.absolute();
+        self
     }
 
     pub fn find(&self, uri: &str) -> Result<FileVersion> {
@@ -102,23 +136,26 @@ impl<'a> Folder<'a> {
         }
     }
 
+    fn absolute(&self) -> &(PathBuf, Option<PathBuf>) {
+        let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        self.absolute
+            .get_or_init(|| (absolute(&self.model), self.root.as_ref().map(absolute)))
+    }
+
+    /// The model's folder, as the caller named it.
     fn named(&self) -> &Path {
-        self.named.get_or_init(|| {
-            std::path::absolute(self.model)
-                .unwrap_or_else(|_| self.model.to_owned())
-                .with_file_name("")
-        })
+        self.absolute().0.parent().unwrap_or(Path::new(""))
     }
 
     fn resolved(&self) -> &Resolved {
+        let (model, root) = self.absolute();
         self.resolved.get_or_init(|| Resolved {
             named: self.named().canonicalize().ok(),
-            linked: self
-                .model
+            linked: model
                 .canonicalize()
                 .ok()
                 .map(|model| model.with_file_name("")),
-            root: self.root.and_then(|root| root.canonicalize().ok()),
+            root: root.as_ref().and_then(|root| root.canonicalize().ok()),
         })
     }
 }

@@ -5,6 +5,7 @@ mod compressed;
 mod extensions;
 mod files;
 mod folder;
+mod images;
 mod model;
 mod resolver;
 mod views;
@@ -12,7 +13,7 @@ mod window;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use once_cell::sync::OnceCell;
 
@@ -25,7 +26,7 @@ pub(crate) use window::{SMALL_READ, Window};
 
 use crate::bytes::ByteSource;
 use crate::container::Container;
-use crate::document::{self, Document, Item, Lazy, Listed};
+use crate::document::{self, Document, Item, Json, Lazy, Listed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Budget, Threads};
 
@@ -49,6 +50,11 @@ pub(crate) struct Source<'a> {
     pub resolver: Option<Resolver<'a>>,
     model: Model<'a>,
     buffers: buffers::Buffers,
+    /// Kept only if there are images to find in it.
+    folder: Option<folder::Folder>,
+    images: images::Images,
+    lights: Lazy<document::Light>,
+    variants: Lazy<document::Variant>,
     resolved: resolver::Resolved,
     unpacked: compressed::Unpacked,
     /// What the last small read fetched, for the next one.
@@ -80,9 +86,10 @@ impl<'a> Source<'a> {
         settings: &Settings,
     ) -> Result<Self> {
         let (mut buffers, mut input_bytes) = (buffers::Buffers::new(&document)?, model.length);
-        if let Some(path) = path.filter(|_| settings.resolver.is_none()) {
-            let folder = folder::Folder::of(path, settings.root.as_deref());
-            let external = buffers.find_files(&document, model.json(), &folder);
+        let path = path.filter(|_| settings.resolver.is_none());
+        let folder = path.map(|path| folder::Folder::of(path, settings.root.as_deref()));
+        if let Some(folder) = &folder {
+            let external = buffers.find_files(&document, model.json(), folder);
             input_bytes = input_bytes.saturating_add(external);
         }
         Ok(Self {
@@ -93,6 +100,12 @@ impl<'a> Source<'a> {
             resolver: settings.resolver.clone(),
             container: model.container,
             length: model.length,
+            folder: folder
+                .filter(|_| document.images.is_present())
+                .map(folder::Folder::pinned),
+            images: Default::default(),
+            lights: Default::default(),
+            variants: Default::default(),
             resolved: Default::default(),
             unpacked: Default::default(),
             window: Default::default(),
@@ -121,6 +134,12 @@ impl<'a> Source<'a> {
     /// A fresh budget, for one call.
     pub fn budget(&self) -> Budget<'_> {
         Budget::new(self.max_bytes, &self.input_bytes)
+    }
+
+    /// Raises the default budget for bytes that were found after opening.
+    fn count_input(&self, bytes: u64) {
+        let add = |total: u64| Some(total.saturating_add(bytes));
+        _ = self.input_bytes.fetch_update(Relaxed, Relaxed, add);
     }
 
     /// Fails if the file requires an extension that may change what its geometry means.
@@ -161,6 +180,42 @@ impl<'a> Source<'a> {
 
     pub fn materials(&self) -> Result<&[Item<document::Material>]> {
         self.items(&self.document.materials)
+    }
+
+    pub fn textures(&self) -> Result<&[Item<document::Texture>]> {
+        self.items(&self.document.textures)
+    }
+
+    pub fn samplers(&self) -> Result<&[Item<document::TextureSampler>]> {
+        self.items(&self.document.samplers)
+    }
+
+    pub fn images(&self) -> Result<&[Item<document::Image>]> {
+        self.items(&self.document.images)
+    }
+
+    pub fn cameras(&self) -> Result<&[Item<document::Camera>]> {
+        self.items(&self.document.cameras)
+    }
+
+    pub fn lights(&self) -> Result<&[Item<document::Light>]> {
+        self.extension_items(&self.lights)
+    }
+
+    pub fn variants(&self) -> Result<&[Item<document::Variant>]> {
+        self.extension_items(&self.variants)
+    }
+
+    /// Like [`Self::items`], for an array in one of the root's extensions.
+    fn extension_items<'s, T: Listed>(&'s self, array: &'s Lazy<T>) -> Result<&'s [Item<T>]> {
+        let find = || {
+            let extensions = self.document.extensions.json(self.json())?;
+            T::POINTER
+                .split('/')
+                .skip(2)
+                .try_fold(extensions, Json::get)
+        };
+        array.get_from(find, &self.model.allowance)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
@@ -54,8 +53,7 @@ impl Source<'_> {
         drop(known);
         cell.get_or_try_init(|| {
             let source = resolver.0(&name).map_err(|error| Error::io(Path::new(&*name), error))?;
-            let add = |total: u64| Some(total.saturating_add(source.length()));
-            _ = self.input_bytes.fetch_update(Relaxed, Relaxed, add);
+            self.count_input(source.length());
             Ok(source)
         })
         .cloned()

@@ -4,6 +4,7 @@ mod allocator;
 mod budget;
 mod check;
 mod damage;
+mod document;
 #[cfg(feature = "draco")]
 mod draco;
 mod entry_points;

@@ -1,0 +1,4 @@
+//! The handles of the whole document. Expected values are the specification's.
+
+mod images;
+mod materials;
