@@ -9,8 +9,8 @@ mod export;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 mod info;
-mod outputs;
 mod memory;
+mod outputs;
 mod pack;
 mod program;
 mod reading;

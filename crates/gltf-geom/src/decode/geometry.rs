@@ -76,11 +76,6 @@ impl Geometry {
     pub fn into_allocation(self) -> Vec<u32> {
         self.streams.into_vec()
     }
-
-    #[doc(hidden)]
-    pub fn into_words(self) -> Vec<u32> {
-        self.into_allocation()
-    }
 }
 
 impl fmt::Debug for Geometry {

@@ -11,7 +11,7 @@ pub use geometry::{DecodedPrimitive, Geometry, Stream};
 use geometry::{Record, SKIPPED};
 pub use needs::Need;
 pub(crate) use needs::needs;
-pub(crate) use plan::{Plan, ReadAs, ReadAs as Words, StreamId, Streams};
+pub(crate) use plan::{Plan, ReadAs, StreamId, Streams};
 
 use crate::accessor::Layout;
 use crate::error::{Error, ErrorKind, Result};

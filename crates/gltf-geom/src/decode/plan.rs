@@ -225,11 +225,6 @@ impl Streams {
         &self.values[self.entries[id as usize].range.clone()]
     }
 
-    /// The old name of [`Self::integers`].
-    pub fn words(&self, id: StreamId) -> &[u32] {
-        self.integers(id)
-    }
-
     pub fn floats(&self, id: StreamId) -> &[f32] {
         bytemuck::cast_slice(self.integers(id))
     }

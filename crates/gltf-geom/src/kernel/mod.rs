@@ -10,6 +10,7 @@ mod stride;
 #[cfg(test)]
 mod tests;
 pub(crate) mod vectors;
+mod weights;
 
 pub(crate) use convert::{Conversion, Misfit, quantize};
 pub(crate) use fearless_simd::Level;
@@ -17,6 +18,7 @@ pub(crate) use indices::{IndexScan, Largest, span};
 pub(crate) use narrow::{halve, require_within};
 pub(crate) use scan::{count, extremes};
 pub(crate) use stride::restride;
+pub(crate) use weights::apportion;
 
 /// The components that pass through the stack at a time.
 const STAGE: usize = 768;

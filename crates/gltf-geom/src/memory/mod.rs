@@ -15,19 +15,6 @@ use bytemuck::Pod;
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// For flattening, until that writes through [`Output`].
-pub(crate) struct Pages(pages::Pages);
-
-impl Pages {
-    pub fn new<T>(memory: &[T]) -> Self {
-        Self(pages::Pages::new(memory))
-    }
-
-    pub fn prepare<T>(&self, piece: &[T]) {
-        self.0.populate(piece);
-    }
-}
-
 /// The bytes to work on at a time, so that they are still in cache for the next step.
 pub(crate) const PIECE: usize = 128 << 10;
 

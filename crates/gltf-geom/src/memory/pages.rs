@@ -117,12 +117,6 @@ impl Pages {
         }
     }
 
-    pub fn populate<T>(&self, piece: &[T]) {
-        if size_of_val(piece) >= POPULATE_FROM {
-            advise(&addresses(piece), Advice::Populate);
-        }
-    }
-
     /// Faults in a piece of the allocation, just before it is written. Every item of the piece is
     /// still what `blank` returns. A piece that starts past the allocation is left alone.
     #[inline]

@@ -512,3 +512,18 @@ fn a_layout_with_fewer_influences_gets_the_largest_rescaled_with_their_joints() 
     let [a, b]: [f32; 2] = bytemuck::pod_read_unaligned(&two[4..12]);
     assert!((a - 4.0 / 7.0).abs() < 1e-6 && (b - 3.0 / 7.0).abs() < 1e-6);
 }
+
+#[test]
+fn a_tangent_without_a_sign_gets_one() {
+    let mut model = Model::triangle();
+    let (normals, tangents) = (
+        model.vectors(&[[0_f32, 0.0, 1.0]; 3]),
+        model.normalized(&[[0_i8, -127, 0]; 3]),
+    );
+    model.primitive()["attributes"] =
+        json!({"POSITION": 0, "NORMAL": normals, "TANGENT": tangents});
+    assert_eq!(
+        at_corners(&model, "TANGENT"),
+        (vec![[0.0, -1.0, 0.0, 1.0]; 3], 3)
+    );
+}
