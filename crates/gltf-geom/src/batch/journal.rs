@@ -68,6 +68,10 @@ impl Journal {
         Err(Error::io(folder, io::Error::other(reason)))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 0
+    }
+
     /// Adds a record, and returns its place.
     pub fn record(&self, record: &Record) -> Result<Range<u64>> {
         self.0.append(record)
@@ -89,7 +93,7 @@ impl Journal {
     /// Completes the manifest after a run that did not end well, and returns the numbers of the
     /// lines which that run had added itself.
     pub fn recover(&self, manifest: &Manifest, folder: &Path) -> Result<Range<usize>> {
-        if self.0.len() == 0 {
+        if self.is_empty() {
             return Ok(0..0);
         }
         let (mut has_line, mut lines) = (HashSet::new(), 0);
@@ -142,7 +146,7 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
-        if self.0.len() == 0 {
+        if self.is_empty() {
             _ = fs::remove_file(&self.0.path);
         }
         // Closing is not enough, since a process that was forked meanwhile shares the handle.

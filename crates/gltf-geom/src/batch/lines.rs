@@ -24,7 +24,7 @@ impl LineFile {
     pub fn open(path: PathBuf) -> Result<Self> {
         let fail = |error| Error::io(&path, error);
         let mut options = File::options();
-        options.read(true).write(true).create(true);
+        options.read(true).write(true).create(true).truncate(false);
         let mut file = options.open(&path).map_err(fail)?;
         if !file.metadata().map_err(fail)?.is_file() {
             return Err(fail(io::Error::other("not a regular file")));

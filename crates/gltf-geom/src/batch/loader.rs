@@ -11,11 +11,15 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// A first guess at the memory that a model takes for each byte of its file.
 const PER_FILE_BYTE: u64 = 3;
+/// The most that is held back for the program itself, and for its buffers for reading and writing.
+const OVERHEAD: u64 = 32 << 20;
 
 pub(super) struct Loader<'a> {
     options: &'a Options,
     pool: MemoryPool,
     total: u64,
+    /// The part of the total that is in the pool.
+    usable: u64,
     /// The memory that a model gets at first: an equal part of the total for each worker.
     share: u64,
     threads_per_share: usize,
@@ -26,11 +30,13 @@ impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, total: u64, models: usize) -> Self {
         let threads = options.0.threads.count(usize::MAX);
         let workers = threads.min(models).max(1);
+        let usable = total - (total / 8).min(OVERHEAD);
         Self {
             options,
-            pool: MemoryPool::new(total),
+            pool: MemoryPool::new(usable),
             total,
-            share: (total / workers as u64).max(1),
+            usable,
+            share: (usable / workers as u64).max(1),
             threads_per_share: threads / workers,
         }
     }
@@ -45,20 +51,19 @@ impl<'a> Loader<'a> {
         length: u64,
         work: impl Fn(Asset<'static>, u64) -> Result<T>,
     ) -> Result<T> {
-        let (total, own_max_bytes) = (self.total, self.options.0.max_bytes);
+        let own_max_bytes = self.options.0.max_bytes;
         // The JSON is read before the budget applies, so a file that is large here is measured.
         let text = match length > self.share / 4 {
             true => json_length(path).unwrap_or(length),
             false => length,
         };
-        if text > total {
-            let needed = text;
-            return Err(ErrorKind::BatchMemory { needed, total }.into());
+        if text > self.usable {
+            return Err(self.too_little(text));
         }
         let mut bytes = self
             .share
             .max(length.saturating_mul(PER_FILE_BYTE))
-            .min(total);
+            .min(self.usable);
         loop {
             let _reservation = self.pool.reserve(bytes);
             let threads = (bytes / self.share).max(1) as usize * self.threads_per_share;
@@ -78,11 +83,17 @@ impl<'a> Loader<'a> {
                 }
                 _ => return outcome,
             };
-            if bytes == total {
-                return Err(ErrorKind::BatchMemory { needed, total }.into());
+            if bytes == self.usable {
+                return Err(self.too_little(needed));
             }
-            bytes = needed.max(bytes.saturating_mul(2)).min(total);
+            bytes = needed.max(bytes.saturating_mul(2)).min(self.usable);
         }
+    }
+
+    fn too_little(&self, needed: u64) -> Error {
+        let total = self.total;
+        let needed = needed.saturating_add(total - self.usable);
+        ErrorKind::BatchMemory { needed, total }.into()
     }
 }
 

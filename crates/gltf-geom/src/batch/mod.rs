@@ -124,6 +124,14 @@ impl Batch {
             .and_then(|()| folder.canonicalize())
             .map_err(|error| Error::io(folder, error))?;
         let journal = Journal::lock(folder)?;
+        let is_resumed = folder.join(manifest::NAME).exists() || !journal.is_empty();
+        let (mut resumed, mut crashed_lines) = (None, 0..0);
+        // The search must know of every output, so the manifest is completed first.
+        if is_resumed {
+            crashed_lines = journal.recover(resumed.insert(Manifest::open(folder)?), folder)?;
+            export::remove_leftovers(folder);
+        }
+
         let inputs = Inputs::find(inputs, &real_folder);
         if inputs.are_in_output && self.recipe.format == FileFormat::Glb {
             return Err(Error::usage(
@@ -131,12 +139,7 @@ impl Batch {
             ));
         }
 
-        let is_resumed = folder.join(manifest::NAME).exists();
-        let manifest = Manifest::open(folder)?;
-        let crashed_lines = journal.recover(&manifest, folder)?;
-        if is_resumed {
-            export::remove_leftovers(folder);
-        }
+        let manifest = resumed.map_or_else(|| Manifest::open(folder), Ok)?;
         let run = Run {
             folder,
             real_folder,

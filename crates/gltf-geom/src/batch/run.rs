@@ -244,7 +244,11 @@ impl Attempt<'_> {
             let then = stamp::model_version(&earlier.stamp);
             then.zip(version.as_deref()).is_some_and(|(a, b)| a != b) && is_damage(error)
         };
-        let is_gone = |earlier: &_| is_stale(earlier) && outputs::remove(self.run.folder, earlier);
+        let folder = self.run.folder;
+        let is_gone = |earlier: &Converted| match is_stale(earlier) {
+            true => outputs::remove(folder, earlier),
+            false => matches!(folder.join(&earlier.output).try_exists(), Ok(false)),
+        };
         Entry {
             error: Some(error.to_string()),
             kept: self.earlier.clone().filter(|earlier| !is_gone(earlier)),
