@@ -344,6 +344,36 @@ fn a_run_that_dies_while_redoing_models_still_owns_their_outputs() {
     assert_eq!(names(folder), ["a.glb.ply", "b.glb.ply", "c.glb.ply"]);
 }
 
+#[test]
+fn an_output_is_on_record_before_its_line_is() {
+    let folder = folder_of(&["in/a.glb"]);
+    let folder = folder.path();
+    let batch = Batch::new(folder.join("out"), FileFormat::Ply);
+    let died = catch_unwind(AssertUnwindSafe(|| {
+        batch.run(&[folder.join("in")], |progress| {
+            assert!(!matches!(progress, Progress::Finished(_)));
+        })
+    }));
+    assert!(died.is_err());
+    fs::write(folder.join("out/manifest.jsonl"), "").unwrap();
+    // With other options, the file's bytes cannot show that it is ours.
+    assert_counts(folder, &[&BATCH[..], &["--z-up"]].concat(), 1, 0);
+    assert_eq!(names(folder), ["a.glb.ply"]);
+}
+
+#[test]
+fn an_attribute_that_cannot_be_used_is_named_in_the_manifest() {
+    let (folder, mut model) = (tempdir().unwrap(), Model::triangle());
+    let folder = folder.path();
+    model.primitive()["attributes"]["NORMAL"] = model.vectors(&[[0.0_f32, 0.0, 1.0]; 2]).into();
+    model.write(folder, "in/a.glb");
+    assert!(batch(folder, &[]).stderr.contains("`warnings`"));
+    let warnings = manifest(folder)["in/a.glb"]["warnings"].to_string();
+    assert!(warnings.contains("NORMAL"), "{warnings}");
+    let exported = run(folder, &["export", "in/a.glb", "-o", "a.ply"]);
+    assert!(exported.stderr.contains("NORMAL"), "{exported:?}");
+}
+
 /// Kills the worker whenever it is converting a `slow` model, as the kernel does for want of memory.
 #[cfg(target_os = "linux")]
 #[test]

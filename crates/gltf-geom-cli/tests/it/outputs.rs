@@ -13,17 +13,15 @@ const STREAMING: [&[&str]; 2] = [&["export", "a.glb", "--format", "obj"], &["vie
 fn standard_output_is_written_where_the_shell_left_it() {
     let folder = folder_with(&Model::triangle());
     let (folder, log) = (folder.path(), folder.path().join("log"));
-    let mut names = vec!["-"];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink("/dev/stdout", folder.join("link")).unwrap();
-        names.extend(["/dev/stdout", "/dev/fd/1", "link"]);
-    }
+    std::os::unix::fs::symlink("/dev/stdout", folder.join("link")).unwrap();
+    let names = ["-", "/dev/stdout", "/dev/fd/1", "link"];
+    let names = &names[..if cfg!(unix) { 4 } else { 1 }];
     for arguments in STREAMING {
         _ = fs::remove_file(folder.join("whole"));
         run(folder, &[arguments, &["-o", "whole"]].concat()).output();
         let whole = fs::read_to_string(folder.join("whole")).unwrap();
-        for name in &names {
+        for &name in names {
             let mut file = File::create(&log).unwrap();
             file.write_all(b"before\n").unwrap();
             let mut command = command(folder, &[arguments, &["-o", name]].concat());

@@ -1,6 +1,7 @@
 //! Converts the models of one run, and records each step before taking it.
 
 use std::cell::Cell;
+use std::io::BufWriter;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -20,6 +21,8 @@ use crate::export::OutputFile;
 use crate::memory::Threads;
 
 const CRASH: &str = "the process crashed or was killed while converting this model";
+/// An output up to this size is written in one system call, however many parts it has.
+const SMALL_OUTPUT: usize = 32 << 10;
 
 pub(super) struct Run<'a> {
     pub folder: &'a Path,
@@ -212,7 +215,7 @@ impl Attempt<'_> {
         };
 
         let size = output.write(|file| {
-            product.write(file)?;
+            product.write(BufWriter::with_capacity(SMALL_OUTPUT, file))?;
             Ok(file.metadata().map_err(Error::write)?.len())
         });
         let entry = line(&name, size.map_err(classify)?);
