@@ -177,6 +177,21 @@ def test_what_a_format_cannot_hold_is_a_warning(tmp_path):
     assert (tmp_path / "out.stl").stat().st_size == 84 + 50
 
 
+def test_a_glb_warns_of_what_only_the_model_had():
+    mesh = pickle.loads(pickle.dumps(gltf_geom.load(TORUS.with_name("arm.glb"))))
+    with pytest.warns(gltf_geom.LossWarning, match="model's skins, animations"):
+        mesh.export(io.BytesIO(), "GLB")
+    mesh.export(io.BytesIO(), "npz")
+
+
+def test_export_never_replaces_a_read_only_file(tmp_path):
+    path = tmp_path / "kept.ply"
+    path.touch(0o444)
+    with pytest.raises(gltf_geom.Error, match="read-only"):
+        mixed().export(path)
+    assert path.read_bytes() == b""
+
+
 def test_export_never_replaces_an_input(tmp_path, monkeypatch):
     triangle().save(tmp_path / "in/a.gltf", uri="a.bin")
     monkeypatch.chdir(tmp_path / "in")
@@ -234,6 +249,17 @@ def test_ranges_share_each_name():
     model.add("nodes", mesh=0)
     first, second = gltf_geom.load(model.glb()).ranges.name
     assert first == "hull" and first is second
+
+
+@pytest.mark.parametrize("rows", [[1], [1, 0], [1, 1], [0, 1, 1]])
+def test_an_export_has_no_ranges_that_an_edit_made_wrong(rows):
+    model, file = triangle(), io.BytesIO()
+    model.place()
+    mesh = gltf_geom.load(model.glb())
+    mesh.triangles = mesh.triangles[rows]
+    with pytest.warns(gltf_geom.LossWarning, match="ranges"):
+        mesh.export(file, "npz")
+    assert len(np.load(io.BytesIO(file.getvalue()))["range_node"]) == 0
 
 
 def test_an_export_keeps_ranges_that_an_edit_left_right():

@@ -138,6 +138,7 @@ class Asset:
     ) -> None:
         self._native, self._label, self._input = native, label, input
         self._mesh_names: dict[int, str | None] = {}
+        self._omissions: tuple[str, ...] | None = None
 
     def __repr__(self) -> str:
         return f"<gltf_geom.Asset {self._label}>"
@@ -259,7 +260,9 @@ class Asset:
         return self._native.view_bytes(natural("index", index))
 
     def _mesh(self, fields: dict[str, Any]) -> Mesh:
-        return Mesh(**fields, _input=self._input)
+        if self._omissions is None:
+            self._omissions = tuple(self._native.omissions())
+        return Mesh(**fields, _input=self._input, _omissions=self._omissions)
 
     def _primitive(self, place: tuple[int, int]) -> Primitive:
         # A mesh's primitives share one string, since there may be many and it may be long.

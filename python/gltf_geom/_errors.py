@@ -73,6 +73,6 @@ class ForbiddenFileError(FileError, PermissionError):
 
 
 class LossWarning(UserWarning):
-    """An export left out something that its format cannot hold."""
+    """An export left out something that the mesh or its model has."""
 
     __module__ = "gltf_geom"

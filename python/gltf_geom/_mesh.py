@@ -109,6 +109,7 @@ class Mesh:
         default=_native.Provenance("[]", [], [], 0), kw_only=True
     )
     _input: FileIdentity | None = field(default=None, kw_only=True)
+    _omissions: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
         items = {
@@ -164,7 +165,8 @@ class Mesh:
         """Write the mesh as "obj", "ply", "stl", "npz" or "glb".
 
         A path appears whole or not at all, and may not be a file that the mesh was read
-        from. What the format cannot hold is left out, with a `LossWarning`.
+        from. What the format cannot hold is left out, with a `LossWarning`. For GLB,
+        so is what the model had and a mesh has not, such as skins and textures.
 
         Args:
             target: A path, or a binary file.
@@ -180,6 +182,9 @@ class Mesh:
         mesh = self._conformed()
         if losses := ", ".join(_native.losses(mesh, format)):
             message = f"left out what {format.upper()} cannot hold: {losses}"
+            warnings.warn(message, LossWarning, stacklevel=2)
+        if self._omissions and format.lower() == "glb":
+            message = f"left out the model's {', '.join(self._omissions)}"
             warnings.warn(message, LossWarning, stacklevel=2)
         if isinstance(target, str | os.PathLike):
             _native.save(mesh, format, os.fsdecode(target))

@@ -125,25 +125,6 @@ fn refusal(path: &Path, what: &str) -> Failure {
     Failure::Usage(format!("refusing to overwrite {path}, which is {what}"))
 }
 
-/// Superseded by [`Output::create_page`].
-pub fn require_not_input(output: &Path, input: &Path, asset: &Asset<'_>) -> Outcome {
-    match output.is_file() {
-        true => Output::create_page(output, input, asset).map(drop),
-        false => Ok(()),
-    }
-}
-
-/// Superseded by [`Output::save`].
-pub fn save(
-    output: &Path,
-    input: &Path,
-    size: u64,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> gltf_geom::Result<()>,
-) -> Outcome {
-    let asset = Asset::from_slice(br#"{"asset":{"version":"2.0"}}"#).in_file(input)?;
-    Output::create(output, input, &asset)?.save(size, write)
-}
-
 /// The error for an output that could not be written.
 pub fn failed(output: &Path, error: io::Error) -> gltf_geom::Error {
     let (path, source) = (output.to_owned(), error.into());

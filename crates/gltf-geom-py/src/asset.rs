@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gltf_geom::export::FileFormat;
+use gltf_geom::scene::Pose;
 use gltf_geom::{Options, Result};
 use pyo3::prelude::*;
 use pythonize::pythonize;
@@ -69,6 +71,13 @@ impl Asset {
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.read(py, |asset| asset.summary())?)?)
+    }
+
+    /// What the model has, and a GLB of its flattened mesh would lack.
+    fn omissions(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.read(py, |asset| {
+            Ok(FileFormat::Glb.omissions(asset, &Pose::new()))
+        })
     }
 
     fn json(&self, py: Python<'_>) -> PyResult<String> {

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use gltf_geom::export::{self, FileFormat};
+use gltf_geom::export::{FileFormat, OutputFile};
 use gltf_geom::scene::{MeshRange, MeshView, WorldMesh};
 use numpy::{PyReadonlyArrayDyn, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
@@ -222,8 +222,9 @@ pub fn save(py: Python<'_>, mesh: Mesh<'_>, format: &str, path: PathBuf) -> PyRe
     let (view, inputs) = (mesh.view()?, &mesh.provenance.get().inputs);
     detached(py, None, || {
         let format: FileFormat = format.parse()?;
-        export::require_not_input(&path, inputs.iter().map(PathBuf::as_path))?;
-        export::save(&path, |file| format.write(view, file))
+        let output = OutputFile::create(&path, inputs.iter().map(PathBuf::as_path))?;
+        output.write(|file| format.write(view, file))?;
+        output.commit()
     })
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::failure::{InFile, Outcome, say};
 use crate::input::Reading;
-use crate::output;
+use crate::output::Output;
 use crate::world::Posing;
 use model::Model;
 
@@ -44,7 +44,7 @@ pub struct View {
     /// The .gltf or .glb file
     file: PathBuf,
 
-    /// The page to write
+    /// The page to write, or - for standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
@@ -56,13 +56,13 @@ impl View {
     pub fn run(&self, reading: &Reading) -> Outcome {
         let file = &self.file;
         let asset = reading.open(file)?;
-        output::require_not_input(&self.output, file, &asset)?;
+        let output = Output::create_page(&self.output, file, &asset)?;
 
         let title = file.file_name().unwrap_or_default().to_string_lossy();
         let model = Model::new(&asset, &self.posing, &title).in_file(file)?;
         let geometry = model.plan.to_vec().in_file(file)?;
-        output::save(&self.output, file, geometry.len() as u64 / 3 * 4, |out| {
-            write_page(&model, &geometry, out).map_err(|error| output::failed(&self.output, error))
+        output.save(geometry.len() as u64 / 3 * 4, |out| {
+            write_page(&model, &geometry, out).map_err(gltf_geom::Error::write)
         })?;
         for warning in model.warnings.0.iter().chain(&model.emptiness) {
             say(format_args!("warning: {warning}"));

@@ -192,6 +192,7 @@ fn a_refusal_writes_no_page() {
     run(folder, &["view", "bad.glb", "-o", "page.html"]).fails(1, "/meshes/0/primitives/0/indices");
     run(folder, &["view", "bad.glb", "-o", "bad.glb"]).fails(2, "bad.glb");
     run(folder, &["view", SAMPLE, "-o", "page.html", "--scene", "7"]).fails(2, "no scene 7");
+    run(folder, &["view", SAMPLE, "-o", "bad.glb"]).fails(2, "bad.glb");
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
 }
 

@@ -143,15 +143,3 @@ fn space_note(mesh: MeshView<'_>) -> Option<String> {
     (mesh.origin != [0.0; 3] || unit != 1.0)
         .then(|| format!("origin {x:?} {y:?} {z:?} unit {unit:?}"))
 }
-
-/// Superseded by [`OutputFile::create`].
-#[doc(hidden)]
-pub fn require_not_input<'p>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'p Path>,
-) -> Result<()> {
-    match output.is_file() {
-        true => OutputFile::create(output, inputs).map(drop),
-        false => Ok(()),
-    }
-}
