@@ -108,6 +108,14 @@ def overlong():
     return model
 
 
+def short_normals():
+    """A triangle with two normals."""
+    model = Model()
+    normals = model.accessor(np.array([[0, 0, 1]] * 2, "f4"))
+    model.place(model.primitive(attributes={"NORMAL": normals}))
+    return model
+
+
 def large():
     """A model big enough to be shared among threads, and its positions."""
     positions = np.random.default_rng(1).random((600_000, 3), "f4")

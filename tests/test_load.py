@@ -10,7 +10,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from builder import CORNERS, TORUS, Model, sliding, triangle
+from builder import CORNERS, TORUS, Model, short_normals, sliding, triangle
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gltf_geom
@@ -234,3 +234,25 @@ def test_a_wrong_keyword_names_the_call_that_was_made():
         asset.flatten(recentre=True)
     with pytest.raises(TypeError, match=r"^Asset.frames\(\) .* argument 'time'"):
         asset.frames(0, [0], time=1)
+
+
+def test_an_unusable_attribute_is_a_warning_unless_it_is_asked_for():
+    content = short_normals().glb()
+    for read in (gltf_geom.load, lambda content: gltf_geom.open(content).flatten()):
+        with pytest.warns(gltf_geom.FormatWarning, match="attributes/NORMAL") as seen:
+            mesh = read(content)
+        assert [warning.filename for warning in seen] == [__file__]
+        assert mesh.normals is None and mesh.warnings[0] in str(seen[0].message)
+        assert_array_equal(mesh.positions, CORNERS)
+    assert not gltf_geom.load(content, keep=()).warnings
+    with pytest.raises(gltf_geom.FormatError, match="attributes/NORMAL"):
+        gltf_geom.load(content, generate="normals")
+
+
+def test_tangents_that_only_some_triangles_have_are_made_only_on_request():
+    model = triangle()
+    values = {"NORMAL": [0, 0, 1], "TANGENT": [1, 0, 0, 1]}
+    own = {name: model.accessor(np.float32([row] * 3)) for name, row in values.items()}
+    model.place(model.primitive(attributes=own))
+    assert gltf_geom.load(model.glb()).tangents is None
+    assert gltf_geom.load(model.glb(), generate="tangents").tangents.shape == (6, 4)

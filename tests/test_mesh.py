@@ -112,6 +112,7 @@ def test_methods_follow_edits_of_any_type_and_order():
         ("uvs", np.zeros((2, 2)), "differ in length"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::gltf_geom.LossWarning")
 def test_arrays_that_do_not_go_together_are_refused(name, value, message, tmp_path):
     mesh = gltf_geom.load(triangle().glb())
     setattr(mesh, name, value)

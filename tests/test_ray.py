@@ -9,7 +9,7 @@ import pyarrow.fs
 import pyarrow.parquet
 import pytest
 import ray
-from builder import CORNERS, TORUS, overlong, triangle
+from builder import CORNERS, TORUS, overlong, short_normals, triangle
 from numpy.testing import assert_array_equal
 
 import gltf_geom
@@ -140,6 +140,14 @@ def test_samples_with_the_options_of_load(folder):
         2,
         "FormatError",
     )
+
+
+def test_warnings_are_a_column(tmp_path):
+    short_normals().save(tmp_path / "short.glb")
+    triangle().save(tmp_path / "good.glb")
+    rows = by_name(read_gltf(tmp_path))
+    assert "attributes/NORMAL" in rows["short.glb"]["warnings"]
+    assert rows["good.glb"]["warnings"] is None and rows["short.glb"]["error"] is None
 
 
 def test_vrm_files_are_models(tmp_path):

@@ -1,6 +1,7 @@
 """`load`, `open`, and the asset that they read through."""
 
 import json
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, Unpack
@@ -10,7 +11,7 @@ from ._accessor import Accessor, Accessors, Explanation, explain
 from ._arguments import names, natural, optional
 from ._arrays import Bytes
 from ._decoded import DecodedPrimitive, decode
-from ._errors import UsageError
+from ._errors import FormatWarning, UsageError
 from ._gpu import UploadPlan
 from ._mesh import Mesh
 from ._options import (
@@ -57,7 +58,9 @@ def load(
         time: The time in that animation, in seconds. It does not loop.
         weights: Morph weights by mesh number, in place of the file's and animation's.
         keep: Which of "normals", "tangents", "uvs" and "colors" to read if any
-            primitive has them. The other primitives get them as for `generate`.
+            primitive has them. The other primitives get them as for `generate`, but
+            tangents are kept only if all triangles have them. One that cannot be used
+            is treated as absent, with a `FormatWarning`.
         generate: Which of those to have in any case. The defaults are flat normals,
             MikkTSpace tangents, (0, 0) and white; the first two unshare vertices.
         material_colors: Give each vertex a colour, times its material's base colour.
@@ -84,7 +87,7 @@ def load(
         max_bytes=max_bytes,
         threads=threads,
     ) as asset:
-        return asset.flatten(
+        how = Flattening(
             scene=scene,
             animation=animation,
             time=time,
@@ -96,6 +99,7 @@ def load(
             fit=fit,
             z_up=z_up,
         )
+        return asset._mesh(_native.flatten(asset._native, how.pose, how.flatten))
 
 
 def open(
@@ -260,6 +264,9 @@ class Asset:
         return self._native.view_bytes(natural("index", index))
 
     def _mesh(self, fields: dict[str, Any]) -> Mesh:
+        """A mesh from the compiled module, for a public call to return."""
+        for line in fields["warnings"]:
+            warnings.warn(f"model {self._label}: {line}", FormatWarning, stacklevel=3)
         if self._omissions is None:
             self._omissions = tuple(self._native.omissions())
         return Mesh(**fields, _input=self._input, _omissions=self._omissions)

@@ -76,3 +76,9 @@ class LossWarning(UserWarning):
     """An export left out something that the mesh or its model has."""
 
     __module__ = "gltf_geom"
+
+
+class FormatWarning(UserWarning):
+    """An optional attribute or a material could not be used, and was treated as absent."""
+
+    __module__ = "gltf_geom"

@@ -2,10 +2,11 @@
 
 import os
 import secrets
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
+from warnings import warn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,6 +106,8 @@ class Mesh:
     """Where (0, 0, 0) was before recentring: `world = origin + position * unit`."""
     unit: float = 1.0
     """The world length of one unit. It is 1 unless the mesh was fitted."""
+    warnings: Sequence[str] = field(default=(), kw_only=True)
+    """Each optional attribute or material that could not be used, with the reason."""
     _provenance: _native.Provenance = field(
         default=_native.Provenance("[]", [], [], 0), kw_only=True
     )
@@ -182,10 +185,10 @@ class Mesh:
         mesh = self._conformed()
         if losses := ", ".join(_native.losses(mesh, format)):
             message = f"left out what {format.upper()} cannot hold: {losses}"
-            warnings.warn(message, LossWarning, stacklevel=2)
+            warn(message, LossWarning, stacklevel=2)
         if self._omissions and format.lower() == "glb":
             message = f"left out the model's {', '.join(self._omissions)}"
-            warnings.warn(message, LossWarning, stacklevel=2)
+            warn(message, LossWarning, stacklevel=2)
         if isinstance(target, str | os.PathLike):
             _native.save(mesh, format, os.fsdecode(target))
         else:

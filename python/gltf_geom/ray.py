@@ -5,6 +5,7 @@ import functools
 import os
 import posixpath
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -24,7 +25,7 @@ except ImportError as error:
 from . import _source
 from ._arguments import names, natural, optional
 from ._asset import load
-from ._errors import Error, UriError
+from ._errors import Error, FormatWarning, UriError
 from ._mesh import ARRAYS, Mesh, Samples, empty
 from ._options import Flattening, FlattenOptions, require_known
 from ._source import Path
@@ -51,9 +52,10 @@ def read_gltf(
 ) -> ray.data.Dataset:
     """Read each .glb, .gltf and .vrm under `paths` as a row, with `gltf_geom.load`.
 
-    A row has `path`, `error`, `error_type`, `vertex_count`, `triangle_count`, `bounds`,
-    `origin`, `unit`, and the arrays of a `Mesh`. An array that the model lacks has no
-    rows. A bad file never stops the run: its `error` says why, and its arrays are empty.
+    A row has `path`, `error`, `error_type`, `warnings`, `vertex_count`,
+    `triangle_count`, `bounds`, `origin`, `unit`, and the arrays of a `Mesh`. An array
+    that the model lacks has no rows. A bad file never stops the run: its `error` says
+    why, and its arrays are empty.
 
     Args:
         paths: Files or folders, local or in any store that Ray reads, such as s3://.
@@ -116,7 +118,8 @@ class _Job:
         """One model as a table of one row."""
         columns, failure = ARRAYS if self.samples is None else _SAMPLED, None
         try:
-            mesh = self._load(filesystem, path)
+            with warnings.catch_warnings(action="ignore", category=FormatWarning):
+                mesh = self._load(filesystem, path)
             surface = (
                 mesh if self.samples is None else mesh.sample(self.samples, self.seed)
             )
@@ -181,7 +184,7 @@ def _is_local(paths: list[str], filesystem: Any) -> bool:
 def _geometry(
     mesh: Mesh, surface: Mesh | Samples, columns: Iterable[str]
 ) -> dict[str, Any]:
-    """A row's columns of numbers: facts about `mesh`, and arrays from `surface`."""
+    """A row's columns of geometry: facts about `mesh`, and arrays from `surface`."""
     bounds = mesh.bounds
     arrays = {
         "origin": np.array(mesh.origin),
@@ -191,6 +194,7 @@ def _geometry(
         array = getattr(surface, name)
         arrays[name] = empty(name) if array is None else array
     return {
+        "warnings": pyarrow.array(["\n".join(mesh.warnings) or None], pyarrow.string()),
         "vertex_count": [len(mesh.positions)],
         "triangle_count": [len(mesh.triangles)],
         "unit": [mesh.unit],

@@ -141,6 +141,7 @@ fn copy(frame: &WorldMesh) -> Result<WorldMesh> {
     copy.points = copied(&frame.points)?;
     copy.ranges = copied(&frame.ranges)?;
     copy.names.clone_from(&frame.names);
+    copy.warnings.clone_from(&frame.warnings);
     (copy.origin, copy.unit, copy.threads) = (frame.origin, frame.unit, frame.threads);
     Ok(copy)
 }

@@ -105,6 +105,7 @@ pub struct Fields<'py> {
     points: Array<'py>,
     origin: (f64, f64, f64),
     unit: f64,
+    warnings: Vec<String>,
     #[pyo3(item("_provenance"))]
     provenance: Provenance,
 }
@@ -121,6 +122,7 @@ pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> Fields<'
         points: flat(py, world.points),
         origin: world.origin.into(),
         unit: world.unit,
+        warnings: world.warnings,
         provenance: Provenance {
             ranges: world.ranges,
             names: world.names,
