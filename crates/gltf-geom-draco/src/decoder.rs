@@ -143,8 +143,10 @@ impl<'a> Decoder<'a> {
         self.parent = first.filter(|&first| {
             let description = &self.descriptions[first];
             let traversal = self.groups[description.group].traversal;
-            matches!(traversal, Some(Traversal::DepthFirst | Traversal::PredictionDegree))
-                && description.is_integer_triple()
+            matches!(
+                traversal,
+                Some(Traversal::DepthFirst | Traversal::PredictionDegree)
+            ) && description.is_integer_triple()
                 && self.is_selected[first..].contains(&true)
         });
         self
@@ -199,7 +201,11 @@ impl<'a> Decoder<'a> {
 
     fn plan(&self, is_shared: bool) -> Vec<Task> {
         let selected = (0..self.descriptions.len()).filter(|&n| self.is_selected[n]);
-        let order = |n: usize| self.groups[self.descriptions[n].group].traversal.map(Task::Order);
+        let order = |n: usize| {
+            self.groups[self.descriptions[n].group]
+                .traversal
+                .map(Task::Order)
+        };
         // Values that come before any with seams can be decoded while the faces are.
         let has_seams = |group: &Group| matches!(group.traversal, Some(Traversal::WithinSeams(_)));
         let early = self.groups.iter().position(has_seams);
@@ -262,7 +268,10 @@ impl<'a> Decoder<'a> {
         let (surface, order) = match self.seams_of(Some(traversal))? {
             Some((points, set)) => {
                 let traverse = || traversal::within_seams(table, points, set, self.allocator);
-                (points.surface(table, set), once(&self.orders[2 + set], traverse)?)
+                (
+                    points.surface(table, set),
+                    once(&self.orders[2 + set], traverse)?,
+                )
             }
             None => {
                 let stage = &self.orders[usize::from(traversal == Traversal::PredictionDegree)];
@@ -290,8 +299,13 @@ impl<'a> Decoder<'a> {
                 let members = group.attributes.clone();
                 let members = members.map(|n| (&self.descriptions[n], is_needed(n)));
                 let has_corners = group.traversal.is_some();
-                let encoded =
-                    attributes::read_values(&mut reader, members, count, has_corners, self.allocator);
+                let encoded = attributes::read_values(
+                    &mut reader,
+                    members,
+                    count,
+                    has_corners,
+                    self.allocator,
+                );
                 Ok((encoded?, reader))
             })?;
             (found, reader) = (encoded, *rest);
@@ -328,7 +342,10 @@ impl<'a> Decoder<'a> {
             }),
             _ => Err(NO_POSITIONS),
         };
-        let (integers, width) = (bytemuck::cast_slice_mut(&mut numbers), description.integers());
+        let (integers, width) = (
+            bytemuck::cast_slice_mut(&mut numbers),
+            description.integers(),
+        );
         (encoded.scheme).restore(integers, width, layout, positions, self.allocator)?;
         Ok(Some(numbers))
     }
@@ -363,11 +380,20 @@ impl<'a> Decoder<'a> {
         let integers = if self.parent == Some(n) {
             self.positions()?
         } else {
-            map.values = traversal.map(|t| self.layout(t)).transpose()?.map(|l| l.values);
+            map.values = traversal
+                .map(|t| self.layout(t))
+                .transpose()?
+                .map(|l| l.values);
             own = self.integers(n)?;
             bytemuck::cast_slice(own.as_deref().unwrap_or_default())
         };
         let conversion = self.encoded_attribute(n)?.conversion;
-        attributes::expand(description.attribute, conversion, integers, map, self.allocator)
+        attributes::expand(
+            description.attribute,
+            conversion,
+            integers,
+            map,
+            self.allocator,
+        )
     }
 }

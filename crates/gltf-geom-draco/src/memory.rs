@@ -57,7 +57,8 @@ impl Scratch {
             return None;
         }
         let mut tables = lock(&self.0);
-        let fitting = (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].capacity()));
+        let fitting =
+            (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].capacity()));
         let best = fitting.min_by_key(|&n| tables[n].capacity())?;
         Some(tables.swap_remove(best))
     }

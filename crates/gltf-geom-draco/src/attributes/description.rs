@@ -93,7 +93,10 @@ fn read_traversal(
     let place = seam_sets.place_of(set).filter(|_| set < 128);
     let is_free = !std::mem::replace(&mut is_taken[set], true);
     let exists = place.is_some() || set == 128;
-    require(is_free && exists, "an attribute names the wrong set of seams")?;
+    require(
+        is_free && exists,
+        "an attribute names the wrong set of seams",
+    )?;
     match (per_corner, method, place) {
         (0, 0, _) => Ok(Traversal::DepthFirst),
         (0, 1, _) => Ok(Traversal::PredictionDegree),
@@ -131,6 +134,8 @@ fn read_encoding(reader: &mut Reader<'_>, attribute: Attribute) -> Result<Encodi
         (1, I8 | U8 | I16 | U16 | I32 | U32) => Ok(Encoding::Integer),
         (2, F32) => Ok(Encoding::Quantized),
         (3, F32) if attribute.components == 3 => Ok(Encoding::Normal),
-        _ => Err(Error::Damaged("an attribute's encoding does not suit its type")),
+        _ => Err(Error::Damaged(
+            "an attribute's encoding does not suit its type",
+        )),
     }
 }

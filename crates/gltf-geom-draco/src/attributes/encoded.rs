@@ -38,7 +38,8 @@ pub(crate) fn read_values<'a, 'd>(
 ) -> Result<Vec<Encoded<'a>>> {
     let mut group = allocator.vec(attributes.len())?;
     for (description, is_needed) in attributes.clone() {
-        let (mut corrections, mut scheme, mut conversion) = (None, Scheme::None, Conversion::Narrow);
+        let (mut corrections, mut scheme, mut conversion) =
+            (None, Scheme::None, Conversion::Narrow);
         if description.encoding == Encoding::Verbatim {
             let length = count as u64 * description.attribute.size() as u64;
             conversion = Conversion::Verbatim(reader.bytes(length)?);
@@ -66,7 +67,10 @@ pub(crate) fn read_values<'a, 'd>(
             Encoding::Quantized => {
                 let origin = reader.bytes(description.attribute.size() as u64)?;
                 let (range, bits) = (reader.f32()?, reader.u8()?);
-                require((1..=30).contains(&bits), "values have too few or too many bits")?;
+                require(
+                    (1..=30).contains(&bits),
+                    "values have too few or too many bits",
+                )?;
                 Conversion::Dequantize(origin.as_chunks().0, range / ((1 << bits) - 1) as f32)
             }
         };

@@ -43,7 +43,9 @@ pub(crate) fn expand(
             },
             Conversion::Narrow => match attribute.data_type.size() {
                 1 => convert(integers, components, values, out, |_, n| [n as u8]),
-                2 => convert(integers, components, values, out, |_, n| (n as u16).to_le_bytes()),
+                2 => convert(integers, components, values, out, |_, n| {
+                    (n as u16).to_le_bytes()
+                }),
                 _ => convert(integers, components, values, out, |_, n| n.to_le_bytes()),
             },
             Conversion::Dequantize(origin, step) => {

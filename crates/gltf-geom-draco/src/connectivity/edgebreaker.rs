@@ -352,7 +352,10 @@ fn move_last_into_gaps(leftmost: &mut [u32], numbers: &mut [u32], merges: &[[u32
     }
     // Those that moved came from beyond the places that remain, so no entry is needed twice.
     let remaining = leftmost.len() - merges.len();
-    for &[gap, _] in merges.iter().filter(|merge| (merge[0] as usize) < remaining) {
+    for &[gap, _] in merges
+        .iter()
+        .filter(|merge| (merge[0] as usize) < remaining)
+    {
         let vertex = numbers[gap as usize];
         numbers[vertex as usize] = gap;
     }

@@ -59,7 +59,10 @@ fn add_face_normals(sums: &mut [Sum], layout: Layout<'_>, positions: Positions<'
         let (a, b, c) = (position(0), position(1), position(2));
         let u: [i64; 3] = from_fn(|k| i64::from(b[k]) - i64::from(a[k]));
         let v: [i64; 3] = from_fn(|k| i64::from(c[k]) - i64::from(a[k]));
-        let term = |i: usize, j: usize| u[i].wrapping_mul(v[j]).wrapping_sub(u[j].wrapping_mul(v[i]));
+        let term = |i: usize, j: usize| {
+            u[i].wrapping_mul(v[j])
+                .wrapping_sub(u[j].wrapping_mul(v[i]))
+        };
         let normal = [term(1, 2), term(2, 0), term(0, 1)];
         for &id in ids {
             let sum = &mut sums[layout.values[id as usize] as usize];

@@ -16,7 +16,10 @@ pub(crate) struct Octahedron {
 
 impl Octahedron {
     pub fn with_bits(bits: u32) -> Result<Self> {
-        require((2..=30).contains(&bits), "normals have too few or too many bits")?;
+        require(
+            (2..=30).contains(&bits),
+            "normals have too few or too many bits",
+        )?;
         Ok(Self {
             center: (1 << (bits - 1)) - 1,
         })
@@ -67,13 +70,19 @@ impl Octahedron {
     pub(super) fn correct(self, guess: [i32; 2], [a, b]: [i32; 2]) -> [i32; 2] {
         let center = self.center;
         let guess = [guess[0].wrapping_sub(center), guess[1].wrapping_sub(center)];
-        let is_outside = guess[0].unsigned_abs().wrapping_add(guess[1].unsigned_abs()) > center as u32;
+        let is_outside = guess[0]
+            .unsigned_abs()
+            .wrapping_add(guess[1].unsigned_abs())
+            > center as u32;
         let [s, t] = self.inverted_if(is_outside, guess);
 
         // Turning the correction is the same as turning the guess, and the result back.
         let is_quarter = (s >= 0) & (t < 0) | (s <= 0) & (t > 0);
         let is_half = (s > 0) & (t >= 0) | (s <= 0) & (t > 0);
-        let (a, b) = (select(is_quarter, b.wrapping_neg(), a), select(is_quarter, a, b));
+        let (a, b) = (
+            select(is_quarter, b.wrapping_neg(), a),
+            select(is_quarter, a, b),
+        );
         let (a, b) = (negated_if(is_half, a), negated_if(is_half, b));
 
         let corrected = [self.wrap(s.wrapping_add(a)), self.wrap(t.wrapping_add(b))];
@@ -96,7 +105,10 @@ impl Octahedron {
         let across = negated_if(is_left, self.center.wrapping_sub(t.wrapping_abs()));
         let up = negated_if(is_low, self.center.wrapping_sub(s.wrapping_abs()));
         // Google's decoder works on doubled coordinates, which costs them their top bit.
-        [select(condition, across << 1 >> 1, s), select(condition, up << 1 >> 1, t)]
+        [
+            select(condition, across << 1 >> 1, s),
+            select(condition, up << 1 >> 1, t),
+        ]
     }
 
     /// The unit vector for some coordinates.

@@ -1,5 +1,6 @@
 //! The limit on what one call may produce.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::{ErrorKind, Result};
@@ -14,6 +15,7 @@ pub(crate) struct Budget<'a> {
     /// It grows as the caller supplies buffers.
     input_bytes: &'a AtomicU64,
     spent: u64,
+    paid: BTreeSet<u64>,
 }
 
 impl<'a> Budget<'a> {
@@ -23,6 +25,7 @@ impl<'a> Budget<'a> {
             max_bytes,
             input_bytes,
             spent: 0,
+            paid: BTreeSet::new(),
         }
     }
 
@@ -51,6 +54,11 @@ impl<'a> Budget<'a> {
         self.max_bytes
             .unwrap_or(ALLOWANCE.saturating_add(earned))
             .min(isize::MAX as u64)
+    }
+
+    /// Whether this is the call's first use of something that it pays for only once.
+    pub fn is_first(&mut self, key: u64) -> bool {
+        self.paid.insert(key)
     }
 
     pub fn spent(&self) -> u64 {

@@ -1,56 +1,76 @@
-//! Decompresses meshopt views and Draco primitives: once, on demand, and side by side.
+//! Keeps what compressed views decode to, and charges every call that draws on one.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use once_cell::sync::OnceCell;
 
+use super::draco::{Pass, Passes};
 use super::{Place, Source, load_once};
-use crate::codec::draco::{self, List};
-use crate::document::{self, DRACO, Draco, Int};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::memory::{self, Budget};
-
-/// Decoding a byte of Draco takes about as long as writing this many bytes of fresh memory.
-const DRACO_COST: usize = 256;
 
 /// What has been decompressed so far. Files without compression never allocate any of it.
 #[derive(Default)]
 pub(super) struct Unpacked {
     views: OnceCell<Vec<Slot>>,
     /// For each accessor that Draco feeds, the first mesh and primitive to say so.
-    fed: OnceCell<HashMap<u64, (usize, usize)>>,
+    pub fed: OnceCell<HashMap<u64, (usize, usize)>>,
 }
 
 #[derive(Default)]
-struct Slot {
+pub(super) struct Slot {
     meshopt: OnceCell<Result<Vec<u8>>>,
-    draco: OnceCell<Result<Vec<List>>>,
+    pub draco: Passes,
+}
+
+/// A decoding of a view. A call pays for it once, even if an earlier call has done the work, so
+/// that the same call is refused or not every time.
+#[derive(Clone, Copy)]
+pub(super) enum Payment {
+    Meshopt,
+    Draco(Pass),
+}
+
+impl Payment {
+    /// Whether the call has yet to pay. From now on it counts as having done so.
+    pub fn is_due(self, view: usize, budget: &mut Budget<'_>) -> bool {
+        let kind = match self {
+            Self::Draco(pass) => pass as u64,
+            Self::Meshopt => 2,
+        };
+        budget.is_first(3 * view as u64 + kind)
+    }
 }
 
 impl Source<'_> {
-    /// Decodes the meshopt views among `places`, after putting them all to the budget.
-    pub fn unpack_meshopt(
+    /// Decompresses those of `places` that need it, side by side, after charging the call for all.
+    pub fn unpack(
         &self,
         places: impl Iterator<Item = Place>,
         budget: &mut Budget<'_>,
     ) -> Result<()> {
-        let mut pending = BTreeSet::new();
+        let (mut pending, mut total, mut lists) = (Vec::new(), 0usize, Vec::new());
         for place in places {
-            if let Place::Meshopt(view) = place
-                && self.slot(view as usize)?.meshopt.get().is_none()
-            {
-                pending.insert((Reverse(self.meshopt_length(view as usize)), view as usize));
+            match place {
+                Place::Meshopt(view) if Payment::Meshopt.is_due(view as usize, budget) => {
+                    let (view, length) = (view as usize, self.meshopt_length(view as usize));
+                    budget.spend(length, 1).map_err(in_view(view))?;
+                    if !matches!(self.slot(view)?.meshopt.get(), Some(Ok(_))) {
+                        memory::push(&mut pending, (Reverse(length), view))?;
+                        total += length as usize;
+                    }
+                }
+                Place::Draco { view, list } => {
+                    memory::push(&mut lists, (view as usize, list as usize))?;
+                }
+                _ => {}
             }
         }
-        if pending.is_empty() {
-            return Ok(());
+        if !lists.is_empty() {
+            self.complete_draco(lists.into_iter(), budget)?;
         }
-        let mut total = 0;
-        for &(Reverse(length), view) in &pending {
-            budget.spend(length, 1).map_err(in_view(view))?;
-            total += length as usize;
-        }
+        pending.sort_unstable();
         self.threads.for_each(
             total.saturating_mul(4),
             pending.into_iter(),
@@ -58,111 +78,19 @@ impl Source<'_> {
         )
     }
 
-    /// Decodes the Draco streams that these primitives draw on, within the budget.
-    ///
-    /// Only decoding tells how large a stream is. Side by side, each may have a share of the budget
-    /// in proportion to its length. Those that need more then go one by one, with all that is left.
-    pub fn unpack_draco<'p>(
+    /// The earlier name of [`Self::unpack`].
+    pub fn unpack_meshopt(
         &self,
-        primitives: impl Iterator<Item = &'p document::Primitive>,
+        places: impl Iterator<Item = Place>,
         budget: &mut Budget<'_>,
     ) -> Result<()> {
-        if !cfg!(feature = "draco") {
-            return Ok(());
-        }
-        let mut pending = BTreeSet::new();
-        for draco in primitives.flat_map(|primitive| self.streams_of(primitive)) {
-            // A bad reference is reported later, by the primitive, which knows its own pointer.
-            if let Ok(view) = self.draco_view(draco)
-                && self.slot(view)?.draco.get().is_none()
-            {
-                pending.insert((Reverse(self.view(view)?.length), view));
-            }
-        }
-        // Many views can cover the same bytes, and each reads them anew.
-        let mut total = 0;
-        for &(Reverse(length), view) in &pending {
-            budget.spend(length, 1).map_err(in_view(view))?;
-            total += length;
-        }
-
-        let per_byte = budget.left() / total.max(1);
-        let work = (total as usize).saturating_mul(DRACO_COST);
-        self.threads.for_each(
-            work,
-            pending.iter(),
-            |(), &(Reverse(length), view)| match self.draco_within(view, length * per_byte) {
-                Err(error) if !matches!(error.kind(), ErrorKind::Budget { .. }) => Err(error),
-                _ => Ok(()),
-            },
-        )?;
-
-        let mut views: Vec<_> = pending.into_iter().map(|(_, view)| view).collect();
-        views.sort_by_key(|&view| self.slot(view).is_ok_and(|slot| slot.draco.get().is_none()));
-        for view in views {
-            let size = match self.draco_within(view, budget.left()) {
-                Ok(lists) => lists.iter().map(|list| list.bytes.len() as u64).sum(),
-                Err(error) => match *error.kind() {
-                    // Spending it gives the same error, with the whole call's numbers.
-                    ErrorKind::Budget { needed, .. } => needed,
-                    _ => return Err(error),
-                },
-            };
-            budget.spend(size, 1).map_err(in_view(view))?;
-        }
-        Ok(())
+        self.unpack(places, budget)
     }
 
-    /// A primitive's own stream, and those of other primitives that feed its accessors.
-    pub fn streams_of<'s>(
-        &'s self,
-        primitive: &'s document::Primitive,
-    ) -> impl Iterator<Item = &'s Draco> {
-        let maps = [&primitive.attributes]
-            .into_iter()
-            .chain(&primitive.targets);
-        let accessors = maps.flat_map(|map| map.iter().map(|(_, accessor)| accessor));
-        let accessors = (!self.fed().is_empty()).then(|| accessors.chain([primitive.indices]));
-        let feeders = accessors.into_iter().flatten().filter_map(|accessor| {
-            let index = accessor.position()?;
-            let lacks_view = !self.document.accessors.get(index)?.buffer_view.is_present();
-            let (m, p) = self.draco_feeding(index).filter(|_| lacks_view)?;
-            self.document.meshes[m].primitives[p].draco()
-        });
-        primitive.draco().into_iter().chain(feeders)
-    }
-
-    /// The view that holds a primitive's Draco stream.
-    pub fn draco_view(&self, draco: &Draco) -> Result<usize> {
-        let views = self.document.buffer_views.len();
-        let view = draco
-            .buffer_view
-            .required_reference("bufferView", "bufferViews", views);
-        view.map_err(|error| error.inside(DRACO).inside("extensions"))
-    }
-
-    /// What the Draco stream in a view decodes to.
-    pub fn draco(&self, view: usize) -> Result<&[List]> {
-        self.draco_within(view, self.budget().limit())
-    }
-
-    /// The first mesh and primitive whose Draco stream supplies an accessor's values.
-    pub fn draco_feeding(&self, accessor: usize) -> Option<(usize, usize)> {
-        self.fed().get(&(accessor as u64)).copied()
-    }
-
-    fn fed(&self) -> &HashMap<u64, (usize, usize)> {
-        self.unpacked.fed.get_or_init(|| {
-            let mut fed = HashMap::new();
-            for (m, mesh) in self.document.meshes.iter().enumerate() {
-                for (p, primitive) in mesh.primitives.iter().enumerate() {
-                    for accessor in fed_by_draco(primitive).filter_map(Int::get) {
-                        fed.entry(accessor).or_insert((m, p));
-                    }
-                }
-            }
-            fed
-        })
+    /// Drops all that has been decompressed. Later calls decompress again what they need.
+    #[allow(dead_code)]
+    pub fn release(&mut self) {
+        self.unpacked.views.take();
     }
 
     pub(super) fn meshopt(&self, view: usize) -> Result<&[u8]> {
@@ -183,12 +111,7 @@ impl Source<'_> {
         stream.map_or(0, |(stream, _)| stream.length())
     }
 
-    fn draco_within(&self, view: usize, limit: u64) -> Result<&[List]> {
-        let decode = || draco::decode(&self.read_view(self.view(view)?)?, limit);
-        Ok(load_once(&self.slot(view)?.draco, decode).map_err(in_view(view))?)
-    }
-
-    fn slot(&self, view: usize) -> Result<&Slot> {
+    pub(super) fn slot(&self, view: usize) -> Result<&Slot> {
         let slots = self.unpacked.views.get_or_try_init(|| {
             let mut slots = memory::with_capacity(self.document.buffer_views.len())?;
             slots.resize_with(self.document.buffer_views.len(), Slot::default);
@@ -198,17 +121,6 @@ impl Source<'_> {
     }
 }
 
-fn in_view(view: usize) -> impl Fn(Error) -> Error {
+pub(super) fn in_view(view: usize) -> impl Fn(Error) -> Error {
     move |error| error.at(format_args!("/bufferViews/{view}"))
-}
-
-/// The accessors of a primitive that its Draco stream supplies, if it has one.
-fn fed_by_draco(primitive: &document::Primitive) -> impl Iterator<Item = Int> {
-    primitive.draco().into_iter().flat_map(|draco| {
-        let attributes = draco
-            .attributes
-            .iter()
-            .filter_map(|(name, _)| primitive.attributes.get(name));
-        attributes.chain([primitive.indices])
-    })
 }

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod compressed;
+mod draco;
 mod extensions;
 mod files;
 mod folder;

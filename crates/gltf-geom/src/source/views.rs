@@ -75,7 +75,7 @@ impl Source<'_> {
             Place::Buffer(index) => self.buffer(index as usize)?,
             Place::Meshopt(view) => Bytes::Memory(self.meshopt(view as usize)?),
             Place::Draco { view, list } => {
-                Bytes::Memory(&self.draco(view as usize)?[list as usize].bytes)
+                Bytes::Memory(self.draco_bytes(view as usize, list as usize)?)
             }
         })
     }

@@ -1,12 +1,12 @@
 //! KHR_draco_mesh_compression, against the reference decoder.
 
-use gltf_geom::{Accessor, Mode, Options, Selection, Subject};
+use gltf_geom::{Accessor, Asset, Mode, Options, Selection, Subject};
 use serde_json::{Value, json};
 
 use crate::budget::{is_refused_early, within};
 use crate::fixture::{Model, refused};
 use crate::stores::in_every_store;
-use crate::streams::{DRACO, Draco, DracoAttribute};
+use crate::streams::{DRACO, Draco, DracoAttribute, EXT_MESHOPT, Meshopt};
 
 const PRIMITIVE: &str = "/meshes/0/primitives/0";
 
@@ -245,14 +245,7 @@ fn the_streams_of_other_primitives_that_a_selection_draws_on_are_under_its_budge
 fn views_over_the_same_bytes_each_count() {
     let mut padded = Draco::named("sequential");
     padded.stream.resize(100_000, 0);
-    let mut model = padded.model();
-    for _ in 0..50 {
-        let mut primitive = model.primitive().clone();
-        primitive["extensions"][DRACO]["bufferView"] = model
-            .add("bufferViews", model.json["bufferViews"][0].clone())
-            .into();
-        model.mesh(primitive);
-    }
+    let model = with_copies_of_the_view(padded.model(), 50);
     let asset = within(1_000_000, &model);
     is_refused_early(|| asset.decode());
 }
@@ -272,4 +265,150 @@ fn summaries_and_explanations_show_the_compression() {
         text.contains("number 4 of the 25 in its attribute 1"),
         "{text}"
     );
+}
+
+/// The least `max_bytes` with which a call on a newly opened model succeeds.
+fn least_budget(model: &Model, call: impl Fn(&Asset<'_>) -> bool) -> u64 {
+    let budgets: Vec<u64> = (1..4000).map(|n| n * 2000).collect();
+    budgets[budgets.partition_point(|&budget| !call(&within(budget, model)))]
+}
+
+/// A model with many views over the first one's bytes, each with a primitive of its own.
+fn with_copies_of_the_view(mut model: Model, copies: usize) -> Model {
+    for _ in 0..copies {
+        let mut primitive = model.primitive().clone();
+        primitive["extensions"][DRACO]["bufferView"] = model
+            .add("bufferViews", model.json["bufferViews"][0].clone())
+            .into();
+        model.mesh(primitive);
+    }
+    model
+}
+
+#[test]
+fn the_same_call_is_refused_the_second_time_too() {
+    let meshopt = cfg!(feature = "meshopt").then(|| Meshopt::named("floats v0").model(EXT_MESHOPT));
+    for model in meshopt.into_iter().chain([Draco::named("densest").model()]) {
+        let least = least_budget(&model, |asset| asset.decode().is_ok());
+        for (budget, succeeds) in [(least - 2000, false), (least, true)] {
+            let asset = within(budget, &model);
+            // This decompresses as a side effect, if the budget allows.
+            let _ = asset.explain(Subject::Accessor(0), 0);
+            for _ in 0..3 {
+                assert_eq!(asset.decode().is_ok(), succeeds);
+            }
+        }
+    }
+}
+
+#[test]
+fn streams_that_fail_are_charged_for_what_they_took() {
+    let mut cut = Draco::named("densest");
+    cut.stream.pop();
+    refused(
+        within(5_000_000, &cut.model()).decode(),
+        "/bufferViews/0",
+        "corrupt Draco",
+    );
+    let many = with_copies_of_the_view(cut.model(), 50);
+    let errors = [1, 4].map(|threads| {
+        let options = Options::new().threads(threads).max_bytes(5_000_000);
+        options
+            .open_bytes(many.glb())
+            .unwrap()
+            .decode()
+            .unwrap_err()
+            .to_string()
+    });
+    assert!(errors[0].contains("budget of 5000000"), "{}", errors[0]);
+    assert_eq!(errors[0], errors[1]);
+}
+
+/// A sequential cloud of zeros, which take no room. Each attribute has a data type and components.
+#[cfg(feature = "draco-legacy")]
+fn cloud(points: u32, attributes: &[[u8; 2]]) -> Model {
+    let mut stream = b"DRACO\x02\x03\0\0\0\0".to_vec();
+    stream.extend(points.to_le_bytes());
+    stream.extend([1, attributes.len() as u8]);
+    for (id, &[data_type, components]) in (0..).zip(attributes) {
+        stream.extend([4, data_type, components, 0, id]);
+    }
+    stream.extend(attributes.iter().map(|_| 1));
+    // No prediction; and symbols from a table in which zero is certain.
+    stream.extend([0xfe, 1, 1, 1, 1, 0x01, 0x40, 1, 0].repeat(attributes.len()));
+    let mut template = Draco::named("kd-tree points");
+    template.attributes.truncate(1);
+    Draco { stream, ..template }.model()
+}
+
+#[test]
+#[cfg(feature = "draco-legacy")]
+fn point_clouds_are_charged_for_the_decoders_tables_and_when_they_fail() {
+    let geometry = within(1_000_000, &cloud(10, &[[2, 3]])).decode().unwrap();
+    assert_eq!(geometry.primitives().next().unwrap().vertex_count(), 10);
+
+    let wide = within(10_000_000, &cloud(700, &[[2, 255]; 50]));
+    let (outcome, peak) = crate::allocator::peak(|| wide.decode());
+    assert!(outcome.unwrap_err().to_string().contains("budget"));
+    assert!(peak < 10_000_000, "{peak}");
+
+    let mut cut = cloud(100_000, &[[2, 3]]);
+    let length = &mut cut.json["bufferViews"][0]["byteLength"];
+    *length = (length.as_u64().unwrap() - 1).into();
+    refused(
+        within(10_000_000, &cut).decode(),
+        "/bufferViews/0",
+        "corrupt Draco",
+    );
+    let error = within(10_000_000, &with_copies_of_the_view(cut, 50)).decode();
+    assert!(error.unwrap_err().to_string().contains("budget"));
+}
+
+#[test]
+fn attributes_that_one_call_left_out_are_there_for_the_next() {
+    let draco = Draco::named("edgebreaker, slowest");
+    for attribute in &draco.attributes {
+        let asset = draco.model().asset();
+        asset
+            .decode_only(&Selection::new().attribute(&attribute.name))
+            .unwrap();
+        for (index, attribute) in draco.attributes.iter().enumerate() {
+            assert_eq!(floats(asset.accessor(index).unwrap()), expected(attribute));
+        }
+    }
+}
+
+#[test]
+fn a_damaged_stream_costs_only_what_depends_on_it() {
+    let (mut cut, sound) = (Draco::named("sequential"), Draco::named("edgebreaker"));
+    cut.stream.truncate(40);
+    let mut model = cut.model();
+    sound.add_to(&mut model);
+    let asset = model
+        .with("/meshes/1/primitives/0/attributes/_BORROWED", 0.into())
+        .asset();
+    refused(asset.decode(), "/bufferViews/0", "corrupt Draco");
+    let geometry = asset
+        .decode_only(&Selection::new().mesh(1).attribute("POSITION"))
+        .unwrap();
+    assert_eq!(
+        geometry.primitives().next().unwrap().indices().unwrap(),
+        corners(&sound)
+    );
+}
+
+#[test]
+fn threads_that_share_streams_give_the_same_geometry() {
+    // Bytes after the end make a stream long enough to be shared.
+    let (mut model, mut padded) = (Model::new(), Draco::named("edgebreaker, slowest"));
+    for length in [100_000, 90_000, 0, 0] {
+        padded.stream.resize(padded.stream.len().max(length), 0);
+        padded.add_to(&mut model);
+        padded = Draco::named("densest");
+    }
+    let words = [1, 2, 5].map(|threads| {
+        let asset = Options::new().threads(threads).open_bytes(model.glb());
+        asset.unwrap().decode().unwrap().into_words()
+    });
+    assert!(words[0] == words[1] && words[0] == words[2]);
 }

@@ -1,14 +1,11 @@
 //! Decodes every meshopt and Draco stream, and holds Draco's accessors to their streams.
 
-use std::iter::once;
-
 use super::Data;
 use crate::accessor::{DracoList, Layout};
 use crate::check::Code::{self, *};
 use crate::check::log::say;
 use crate::document::Int;
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::Budget;
 use crate::mesh::{Mode, Primitive};
 use crate::source::Place;
 
@@ -20,13 +17,14 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
             streams.push((view, source.view(view)?.place));
         }
     }
-    unpack(
-        data,
-        &streams,
-        MESHOPT_DATA_INVALID,
-        |places, budget| source.unpack_meshopt(places, budget),
-        |_, place| source.bytes(place).err(),
-    )?;
+    // The first corrupt stream ends this, after all have been paid for.
+    match source.unpack(streams.iter().map(|stream| stream.1), &mut data.budget) {
+        Err(error) if !is_corrupt(&error) => return Err(error),
+        _ => {}
+    }
+    for (view, place) in streams {
+        report(data, view, MESHOPT_DATA_INVALID, source.bytes(place).err())?;
+    }
 
     let primitives = Primitive::all(source).filter_map(|primitive| {
         let view = primitive.json.draco()?.buffer_view.position()?;
@@ -34,16 +32,10 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
             .then_some((view, primitive))
     });
     let primitives: Vec<_> = primitives.collect();
-    unpack(
-        data,
-        &primitives,
-        DRACO_DATA_INVALID,
-        |primitives, budget| {
-            source.unpack_draco(primitives.map(|primitive| primitive.json), budget)
-        },
-        |view, _| source.draco(view).err(),
-    )?;
+    let jsons = primitives.iter().map(|(_, primitive)| primitive.json);
+    source.unpack_draco(jsons, &mut data.budget)?;
     for (view, primitive) in primitives {
+        report(data, view, DRACO_DATA_INVALID, source.draco(view).err())?;
         if data.survey.is_view_sound[view] {
             check_draco(data, primitive);
         }
@@ -51,31 +43,18 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Decodes the streams side by side. If one is corrupt, goes through them singly to find all.
-fn unpack<T: Copy>(
-    data: &mut Data<'_>,
-    streams: &[(usize, T)],
-    code: Code,
-    decode: impl Fn(&mut dyn Iterator<Item = T>, &mut Budget<'_>) -> Result<()>,
-    fault: impl Fn(usize, T) -> Option<Error>,
-) -> Result<()> {
-    let is_corrupt = |error: &Error| matches!(error.kind(), ErrorKind::Corrupt { .. });
-    let mut budget = data.budget.clone();
-    match decode(&mut streams.iter().map(|stream| stream.1), &mut budget) {
-        Err(error) if is_corrupt(&error) => {}
-        outcome => return outcome.map(|()| data.budget = budget),
-    }
-    for &(view, stream) in streams {
-        if let Err(error) = decode(&mut once(stream), &mut data.budget)
-            && !is_corrupt(&error)
-        {
-            return Err(error);
-        }
-        if let Some(error) = fault(view, stream)
-            && std::mem::take(&mut data.survey.is_view_sound[view])
-        {
+fn is_corrupt(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Corrupt { .. })
+}
+
+/// Logs a stream's fault, once. A failure that is not the file's ends the check.
+fn report(data: &mut Data<'_>, view: usize, code: Code, fault: Option<Error>) -> Result<()> {
+    match fault {
+        Some(error) if !is_corrupt(&error) => return Err(error),
+        Some(error) if std::mem::take(&mut data.survey.is_view_sound[view]) => {
             data.log.add_error(code, &error);
         }
+        _ => {}
     }
     Ok(())
 }

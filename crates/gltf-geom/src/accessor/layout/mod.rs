@@ -2,10 +2,14 @@
 //!
 //! A [`Layout`] can be made only here, so everything above may trust that its bytes exist.
 
+mod draco;
+
 use std::ops::Range;
 
-use crate::document::{self, Draco, Int};
-use crate::element::{ComponentType, ElementType, Format};
+pub(crate) use draco::DracoList;
+
+use crate::document::{self, Int};
+use crate::element::{ElementType, Format};
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::{Place, Source, View};
 
@@ -40,68 +44,10 @@ pub(crate) struct Sparse {
     pub bound: usize,
 }
 
-/// What a primitive's Draco stream is asked for.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum DracoList<'a> {
-    Faces,
-    Attribute(&'a str),
-}
-
 /// How to check a view: with its buffer opened, or not.
 type ViewOf<'s> = fn(&Source<'s>, usize) -> Result<View>;
 
 impl Layout {
-    /// The layout of an accessor that is named by its index alone.
-    pub fn of(source: &Source<'_>, index: usize) -> Result<Self> {
-        let Some((m, p)) = source.draco_feeding(index) else {
-            return Self::plain(source, index);
-        };
-        let primitive = &source.document.meshes[m].primitives[p];
-        let Some(draco) = primitive.draco() else {
-            return Self::plain(source, index);
-        };
-        let is_it = |accessor: Int| accessor.position() == Some(index);
-        let is_mapped = |name| draco.attributes.get(name).is_some();
-        let name = primitive
-            .attributes
-            .iter()
-            .find(|&(name, accessor)| is_it(accessor) && is_mapped(name));
-        let list = name.map_or(DracoList::Faces, |(name, _)| DracoList::Attribute(name));
-        let layout = Self::in_draco(source, draco, list, Some(index));
-        match layout.map_err(|error| error.at(format_args!("/meshes/{m}/primitives/{p}")))? {
-            Some(layout) => Ok(layout),
-            None => Self::plain(source, index),
-        }
-    }
-
-    /// The layout of a primitive's attribute or indices, which its Draco stream may supply.
-    #[inline]
-    pub fn in_primitive(
-        source: &Source<'_>,
-        primitive: &document::Primitive,
-        list: DracoList<'_>,
-        accessor: Option<usize>,
-    ) -> Result<Option<Self>> {
-        if let Some(draco) = primitive.draco()
-            && let Some(layout) = Self::in_draco(source, draco, list, accessor)?
-        {
-            return Ok(Some(layout));
-        }
-        accessor
-            .map(|index| Self::outside_draco(source, index))
-            .transpose()
-    }
-
-    /// The layout of an accessor that its own primitive's Draco stream, if any, does not supply.
-    /// Without a view, it may be one that another primitive's does.
-    #[inline]
-    pub fn outside_draco(source: &Source<'_>, index: usize) -> Result<Self> {
-        match source.document.accessors[index].buffer_view.is_present() {
-            true => Self::plain(source, index),
-            false => Self::of(source, index),
-        }
-    }
-
     /// The layout of an accessor that no Draco stream supplies.
     #[inline]
     pub fn plain(source: &Source<'_>, index: usize) -> Result<Self> {
@@ -252,91 +198,6 @@ impl Layout {
         }))
     }
 
-    /// `None` if the stream does not supply this list, or cannot be decoded and has a fallback.
-    fn in_draco(
-        source: &Source<'_>,
-        draco: &Draco,
-        wanted: DracoList<'_>,
-        accessor: Option<usize>,
-    ) -> Result<Option<Self>> {
-        source.require_readable()?;
-        let json = accessor.map(|index| source.document.accessors[index].get());
-        let json = json.transpose()?;
-        let in_map = |error: Error, name| {
-            error
-                .inside(name)
-                .inside("attributes")
-                .inside(document::DRACO)
-                .inside("extensions")
-        };
-        let id = match wanted {
-            DracoList::Faces => None,
-            DracoList::Attribute(name) => match draco.attributes.get(name) {
-                Some(id) => Some(
-                    id.get()
-                        .ok_or_else(|| in_map(Error::invalid("not an id", "0 or more"), name))?,
-                ),
-                None => return Ok(None),
-            },
-        };
-        if !cfg!(feature = "draco") && json.is_none_or(|json| json.buffer_view.is_present()) {
-            return Ok(None);
-        }
-
-        let view = source.draco_view(draco)?;
-        let lists = source.draco(view)?;
-        let found = lists
-            .iter()
-            .enumerate()
-            .find(|(_, list)| list.id.map(u64::from) == id);
-        let (number, list) = match (found, wanted) {
-            (Some(found), _) => found,
-            // A point cloud has no faces, and may have indices of the ordinary kind.
-            (None, DracoList::Faces) if json.is_none_or(|json| json.buffer_view.is_present()) => {
-                return Ok(None);
-            }
-            (None, DracoList::Faces) => {
-                return Err(Error::corrupt(
-                    "Draco",
-                    "the stream is a point cloud, with no indices",
-                )
-                .inside("indices"));
-            }
-            (None, DracoList::Attribute(name)) => {
-                let error = Error::invalid(
-                    id.unwrap_or(0),
-                    "the id of an attribute in the Draco stream",
-                );
-                return Err(in_map(error, name));
-            }
-        };
-
-        let resolve = || {
-            let format = match json.filter(|_| id.is_some()) {
-                Some(json) => draco_format(json.format()?, list)?,
-                None => Format::new(ElementType::Scalar, list.component),
-            };
-            // The decoder's count wins over the accessor's.
-            let mut layout = Self::zeros(accessor, format, list.count);
-            let place = Place::Draco {
-                view: view as u32,
-                list: number as u32,
-            };
-            layout.base = Some(Run {
-                place,
-                offset: 0,
-                stride: format.size(),
-            });
-            match json {
-                Some(json) => layout.with_sparse(source, Source::view, json),
-                None => Ok(layout),
-            }
-        };
-        resolve()
-            .map(Some)
-            .map_err(|error| error.at(format_args!("/accessors/{}", accessor.unwrap_or(0))))
-    }
-
     /// Where an engine that lacks this layout's decoder would look for the elements.
     pub fn in_fallback(&self, source: &Source<'_>) -> Result<Option<Self>> {
         let (Some(run), Some(accessor)) = (self.base, self.accessor()) else {
@@ -472,30 +333,4 @@ impl Layout {
             .flatten()
             .map(|run| run.place)
     }
-}
-
-/// The format of a decoded Draco attribute. The accessor decides whether it is normalized.
-fn draco_format(declared: Format, list: &crate::codec::draco::List) -> Result<Format> {
-    let element = match declared.components() == list.components {
-        true => Some(declared.element),
-        false => ElementType::vector(list.components),
-    };
-    let normalized = match declared.component {
-        ComponentType::F32 => list.normalized,
-        _ => declared.normalized,
-    };
-    let format =
-        element.map(|element| Format::new(element, list.component).with_normalized(normalized));
-    // With two integer types, nothing says which divisor was meant.
-    let is_plain = |format: &Format| {
-        format.size() == list.components * list.component.size()
-            && !(format.normalized && declared.normalized && format.component != declared.component)
-    };
-    format.filter(is_plain).ok_or_else(|| {
-        let expected = format!(
-            "{} x {}, as in the Draco stream",
-            list.components, list.component
-        );
-        Error::invalid(format_args!("a {declared}"), expected)
-    })
 }
