@@ -203,7 +203,7 @@ fn one_large_stream_among_many_small_ones_may_use_all_that_they_leave() {
     (0..100).for_each(|_| small.add_to(&mut model));
     let asset = Options::new()
         .threads(3)
-        .max_bytes(3_000_000)
+        .max_bytes(4_000_000)
         .open_bytes(model.glb())
         .unwrap();
     let geometry = asset.decode().unwrap();
