@@ -14,14 +14,15 @@ const manual = readFileSync(new URL("../docs/check.md", import.meta.url), "utf8"
 const ownCodes = new Set(manual.split("### Beyond the Khronos validator")[1].match(/(?<=^\| `)\w+/gm));
 
 // The differences that docs/check.md gives, by who alone reports the error.
+const isCompressed = (text) => /KHR_draco_mesh_compression|_meshopt_compression/.test(text);
 const onlyTheirs = ({ code }, text) =>
   ["IMAGE_DATA_INVALID", "IMAGE_UNEXPECTED_EOS"].includes(code) ||
   (code === "MESH_PRIMITIVE_INVALID_ATTRIBUTE" && text.includes("KHR_gaussian_splatting")) ||
   (code === "MESH_PRIMITIVE_TOO_FEW_TEXCOORDS" && text.includes("KHR_texture_transform"));
 const onlyOurs = ({ code }, text) =>
   ownCodes.has(code) ||
-  code === "NODE_MATRIX_NON_TRS" ||
-  (code.startsWith("ACCESSOR_") && /KHR_draco_mesh_compression|_meshopt_compression/.test(text));
+  ["NODE_MATRIX_NON_TRS", "SKIN_NO_COMMON_ROOT"].includes(code) ||
+  (/^(ACCESSOR_|NON_REQUIRED_EXTENSION)/.test(code) && isCompressed(text));
 
 const errorsOf = ({ issues }) => issues.messages.filter(({ severity }) => severity === 0);
 const key = ({ code, pointer }) => `${code} ${pointer ?? ""}`;
@@ -38,10 +39,13 @@ async function differences(path) {
   const run = spawnSync(program, ["check", path, "--json", "--root", dirname(dirname(path))], { maxBuffer: 1 << 30 });
   const ourReport = JSON.parse(run.stdout);
   const [theirs, ours, text] = [errorsOf(report), errorsOf(ourReport), bytes.toString("latin1")];
-  const isKept = ({ code }) => !(code in ourReport.issues.omitted);
+  // Sparse indices that are out of order give the two programs different values to judge.
+  const isUnordered = theirs.some(({ code }) => code === "ACCESSOR_SPARSE_INDICES_NON_INCREASING");
+  const isComparable = ({ code }) =>
+    !(code in ourReport.issues.omitted) && !(isUnordered && code.startsWith("ACCESSOR_INDEX_"));
   return [
-    ...missingFrom(ours, theirs).filter((e) => isKept(e) && !onlyTheirs(e, text)).map((e) => `missed ${key(e)}`),
-    ...missingFrom(theirs, ours).filter((e) => !onlyOurs(e, text)).map((e) => `only we report ${key(e)}`),
+    ...missingFrom(ours, theirs).filter((e) => isComparable(e) && !onlyTheirs(e, text)).map((e) => `missed ${key(e)}`),
+    ...missingFrom(theirs, ours).filter((e) => isComparable(e) && !onlyOurs(e, text)).map((e) => `only we report ${key(e)}`),
   ];
 }
 

@@ -10,14 +10,14 @@ use serde::Serialize;
 use crate::failure::{Failure, Outcome};
 use crate::input::Reading;
 
-/// Say everything that is wrong with the geometry of models, in the Khronos validator's codes
+/// Say everything that is wrong with models, in the Khronos validator's codes
 ///
 /// It covers the container, buffers, views, accessors and their data (inside Draco and meshopt
-/// too), meshes, nodes, scenes, skins, animation samplers, the geometry extensions, references to
-/// materials and cameras, and the UV sets that a material needs.
+/// too), meshes, nodes, scenes, skins, animation samplers, materials, textures, samplers,
+/// cameras, lights, and whether each image is there and in the right format.
 #[derive(clap::Args)]
 #[command(after_help = "\
-The contents of materials, images and cameras are not checked.
+The pixels of images are not checked.
 
 Examples:
   gltf-geom check model.glb

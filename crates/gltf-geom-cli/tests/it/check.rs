@@ -71,5 +71,5 @@ fn colours_can_be_forced_into_a_pipe() {
 #[test]
 fn the_help_says_what_is_not_checked() {
     let help = run(".".as_ref(), &["check", "-h"]).output();
-    assert!(help.contains("materials, images and cameras are not checked"));
+    assert!(help.contains("pixels of images are not checked"));
 }

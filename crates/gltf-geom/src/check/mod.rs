@@ -1,4 +1,4 @@
-//! Everything that is wrong with a file's geometry, in the terms of the Khronos glTF validator.
+//! Everything that is wrong with a file, in the terms of the Khronos glTF validator.
 //!
 //! The reader forgives what it can. [`Options::check`](crate::Options::check) forgives nothing,
 //! and returns a [`Report`] even for a file that cannot be opened.
@@ -14,7 +14,7 @@
 //! }
 //! ```
 //!
-//! The contents of materials, images and cameras are not checked.
+//! Of an image, only the first bytes are looked at.
 
 // The stages: `container`, then the JSON's shape (`schema`), then how its objects fit together
 // (`rules`), and last the values in the buffers (`data`).

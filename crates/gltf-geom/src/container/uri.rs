@@ -20,6 +20,12 @@ pub(crate) fn data(uri: &[u8]) -> Option<(&[u8], bool)> {
     Some((&uri[uri.len().min(comma + 1)..], is_base64))
 }
 
+/// The media type that a data URI names, which may be empty. `None` for other URIs.
+pub(crate) fn media_type(uri: &str) -> Option<&str> {
+    data(uri.as_bytes())?;
+    uri["data:".len()..].split([';', ',']).next()
+}
+
 /// Decodes all of a data URI's text, with whatever percent escapes and line breaks it has.
 pub(crate) fn decode_data(text: &[u8], is_base64: bool) -> Result<Vec<u8>> {
     let mut bytes = crate::memory::with_capacity(text.len())?;

@@ -76,6 +76,12 @@ impl<'a> Image<'a> {
     /// The media type that the first bytes show, such as `image/png`, since labels are often
     /// missing or wrong. For an unknown format, it is the declared one.
     pub fn media_type(&self) -> Result<Option<Cow<'a, str>>> {
+        let detected = self.detected_media_type()?.map(Cow::from);
+        Ok(detected.or_else(|| self.declared_media_type()))
+    }
+
+    /// The media type that the first bytes show.
+    pub(crate) fn detected_media_type(&self) -> Result<Option<&'static str>> {
         let (bytes, range) = self.source.image(self.index)?;
         let head = &mut [0; HEAD][..(range.end - range.start).min(HEAD as u64) as usize];
         bytes
@@ -88,9 +94,7 @@ impl<'a> Image<'a> {
         let found = SIGNATURES
             .iter()
             .find(|(_, position, sign)| has(*position, sign));
-        Ok(found
-            .map(|format| format.0.into())
-            .or_else(|| self.declared_media_type()))
+        Ok(found.map(|format| format.0))
     }
 
     /// The `mimeType`, or else a data URI's own. Nothing is read for this.

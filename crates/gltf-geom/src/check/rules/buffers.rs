@@ -31,10 +31,24 @@ fn check_buffer(cx: &mut Context<'_>, index: usize) -> Data {
         cx.document.buffers[index].lenient(),
         At::Item("buffers", index),
     );
-    if let Some(uri) = &buffer.uri
-        && !check_uri(cx, &uri.get(cx.source.json()), &at.key("uri"))
-    {
-        return Data::Broken;
+    if let Some(uri) = &buffer.uri {
+        let (uri, at) = (uri.get(cx.source.json()), at.key("uri"));
+        if !check_uri(cx, &uri, &at) {
+            return Data::Broken;
+        }
+        if let Some(found) = uri::media_type(&uri)
+            && !MEDIA_TYPES
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(found))
+        {
+            say!(
+                cx.log,
+                BUFFER_DATA_URI_MIME_TYPE_INVALID,
+                at,
+                "has the media type `{found:.80}`; expected {}",
+                MEDIA_TYPES.join(" or ")
+            );
+        }
     }
     let origin = cx.source.origin(index);
     if origin == Origin::Nowhere {
@@ -111,7 +125,7 @@ fn decodable_length(bytes: Bytes<'_>) -> Result<u64> {
 }
 
 /// Returns whether the URI is well formed.
-fn check_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
+pub(super) fn check_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
     if cx.source.container == Container::Glb {
         say!(cx.log, URI_GLB, at, "keeps data outside the BIN chunk");
     }
@@ -156,8 +170,7 @@ fn check_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
 /// RFC 2397: a media type, any `;name=value` parameters, perhaps `;base64`, and a comma.
 fn check_data_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
     let header = text.split_once(',').map(|(header, _)| header);
-    let mut parts = header.unwrap_or_default().split(';');
-    let media_type = parts.next().unwrap_or_default();
+    let mut parts = header.unwrap_or_default().split(';').skip(1);
     if header.is_none()
         || !parts.all(|part| part.contains('=') || part.eq_ignore_ascii_case("base64"))
     {
@@ -165,8 +178,7 @@ fn check_data_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
             cx.log,
             INVALID_URI,
             at,
-            "starts `data:{text:.48}`; expected `data:{};base64,`",
-            MEDIA_TYPES[0]
+            "starts `data:{text:.48}`; expected a media type, and then `;base64,`"
         );
         return false;
     }
@@ -176,18 +188,6 @@ fn check_data_uri(cx: &mut Context<'_>, text: &str, at: &At<'_>) -> bool {
             DATA_URI_GLB,
             at,
             "is a data URI, which is a third larger than the same bytes in the BIN chunk"
-        );
-    }
-    if !MEDIA_TYPES
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(media_type))
-    {
-        say!(
-            cx.log,
-            BUFFER_DATA_URI_MIME_TYPE_INVALID,
-            at,
-            "has the media type `{media_type:.80}`; expected {}",
-            MEDIA_TYPES.join(" or ")
         );
     }
     true

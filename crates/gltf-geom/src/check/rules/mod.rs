@@ -10,6 +10,7 @@ mod context;
 mod extensions;
 mod formats;
 mod hierarchy;
+mod images;
 mod instancing;
 mod lenient;
 mod materials;
@@ -38,7 +39,7 @@ pub(super) fn check(log: &mut Log, source: &Source<'_>) -> Result<Survey> {
     let has_data = buffers::check(cx);
     views::check(cx, &has_data);
     accessors::check(cx);
-    views::check_images(cx);
+    images::check(cx);
     let meshes = meshes::check(cx);
     let tree = hierarchy::check(cx);
     nodes::check(cx, &meshes);

@@ -55,19 +55,6 @@ pub(super) fn check(cx: &mut Context<'_>, buffers: &[Data]) {
     }
 }
 
-/// Images are not checked, but they have a claim on their views.
-pub(super) fn check_images(cx: &mut Context<'_>) {
-    let images = cx.source.items(&cx.document.images);
-    for (index, image) in images.unwrap_or_default().iter().enumerate() {
-        let at = At::Item("images", index);
-        let at = at.key("bufferView");
-        if let Some(view) = cx.follow(image.buffer_view, Collection::Views, &at) {
-            cx.use_view(view, Content::Image, &at);
-            forbid_stride(cx, Some(view), Code::IMAGE_BUFFER_VIEW_WITH_BYTESTRIDE, &at);
-        }
-    }
-}
-
 /// Reports a stride on a view that holds anything but vertex attributes.
 pub(super) fn forbid_stride(cx: &mut Context<'_>, view: Option<usize>, code: Code, at: &At<'_>) {
     if let Some(view) = view
