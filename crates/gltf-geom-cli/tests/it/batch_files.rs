@@ -14,7 +14,7 @@ use tempfile::{TempDir, tempdir};
 
 use crate::batch::{BATCH, assert_counts, manifest};
 use crate::fixture::Model;
-use crate::program::{Run, SAMPLE, run};
+use crate::program::{Run, run};
 
 /// A folder with a triangle under each of these names.
 fn folder_of(names: &[&str]) -> TempDir {
@@ -254,7 +254,7 @@ fn a_name_that_is_not_utf8_is_distinct_from_its_escape() {
     let folder = folder_of(&["in/%FF.glb"]);
     let folder = folder.path();
     let name = std::ffi::OsStr::from_bytes(b"in/\xFF.glb");
-    fs::copy(SAMPLE, folder.join(name)).unwrap();
+    fs::copy(crate::program::SAMPLE, folder.join(name)).unwrap();
     assert_counts(folder, &BATCH, 2, 0);
     let before = outputs(folder);
     assert_counts(folder, &BATCH, 0, 2);
