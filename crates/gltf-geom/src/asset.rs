@@ -211,6 +211,12 @@ impl<'a> Asset<'a> {
         explain::explain(&self.source, subject, element)
     }
 
+    /// Frees what Draco and meshopt streams have decoded to, which the asset otherwise keeps.
+    /// Later calls decode again what they need.
+    pub fn release(&mut self) {
+        self.source.release();
+    }
+
     /// The JSON text, for reading what this library leaves alone, such as materials.
     pub fn json(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.source.json())

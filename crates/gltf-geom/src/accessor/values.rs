@@ -184,8 +184,7 @@ impl Accessor<'_> {
     fn prepare(&self, element_size: usize) -> Result<()> {
         let mut budget = self.source.budget();
         self.layout.spend(&mut budget, element_size)?;
-        self.source
-            .unpack_meshopt(self.layout.places(), &mut budget)
+        self.source.unpack(self.layout.places(), &mut budget)
     }
 
     fn fill(

@@ -100,7 +100,7 @@ impl<'g> DecodedPrimitive<'g> {
 
     /// The name of this primitive's mesh.
     pub fn mesh_name(&self) -> Option<&'g str> {
-        self.geometry.meshes[self.mesh()].name.as_deref()
+        self.geometry.meshes[self.mesh()].lenient().name.as_deref()
     }
 
     /// The position of this primitive's material in `/materials`.
@@ -215,7 +215,7 @@ impl<'g> DecodedPrimitive<'g> {
     }
 
     fn json(&self) -> &'g document::Primitive {
-        &self.geometry.meshes[self.mesh()].primitives[self.index()]
+        self.geometry.meshes[self.mesh()].lenient().primitives[self.index()].lenient()
     }
 
     fn streams(

@@ -82,7 +82,7 @@ impl Selection {
         if let Some(primitive) = only {
             let most = source.document.meshes[meshes.clone()]
                 .iter()
-                .map(|mesh| mesh.primitives.len())
+                .map(|mesh| mesh.lenient().primitives.len())
                 .max();
             if primitive >= most.unwrap_or(0) {
                 return Err(Error::no_such("primitive", primitive, most.unwrap_or(0)));
@@ -147,8 +147,9 @@ pub(crate) fn decode(source: &Source<'_>, selection: &Selection) -> Result<Geome
     let primitives = selection.primitives(source)?;
     selection.require_attributes(primitives.clone())?;
     let mut plan = Plan::new(source, source.budget())?;
-    source.unpack_draco(
+    source.unpack_draco_only(
         primitives.clone().map(|primitive| primitive.json),
+        |name| selection.includes(name),
         &mut plan.budget,
     )?;
 

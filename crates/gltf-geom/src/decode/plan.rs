@@ -99,7 +99,7 @@ impl<'s> Plan<'s> {
 
     pub fn run(&mut self) -> Result<Streams> {
         let (source, requests) = (self.source, &mem::take(&mut self.requests));
-        source.unpack_meshopt(
+        source.unpack(
             requests.iter().flat_map(|(layout, _)| layout.places()),
             &mut self.budget,
         )?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::encode::Rows;
+use super::encode::RowLayout;
 use super::segment::{Content, Origin, Segment};
 use crate::accessor::Layout;
 use crate::error::Result;
@@ -18,7 +18,7 @@ pub(super) struct Arena {
     made: Vec<Content>,
     /// The requests that are answered by something in `made`.
     uses: Vec<(usize, ContentId)>,
-    repacked: HashMap<(Layout, Rows, Origin), ContentId>,
+    repacked: HashMap<(Layout, RowLayout, Origin), ContentId>,
 }
 
 /// Names bytes that the arena is to make, as opposed to those that it takes from the file.
@@ -52,19 +52,29 @@ impl Arena {
     }
 
     /// Requests a layout's elements as these rows.
-    pub fn repack(&mut self, layout: Layout, rows: Rows, budget: &mut Budget<'_>) -> Result<()> {
+    pub fn repack(
+        &mut self,
+        layout: Layout,
+        rows: RowLayout,
+        budget: &mut Budget<'_>,
+    ) -> Result<()> {
         self.convert((layout, rows, Origin::Repacked), budget)
     }
 
     /// Requests decompressed indices in the type of their accessor. They count as the file's own.
-    pub fn narrow(&mut self, layout: Layout, rows: Rows, budget: &mut Budget<'_>) -> Result<()> {
+    pub fn narrow(
+        &mut self,
+        layout: Layout,
+        rows: RowLayout,
+        budget: &mut Budget<'_>,
+    ) -> Result<()> {
         let origin = layout
             .base()
             .map_or(Origin::Repacked, |run| Origin::of(run.place, run.offset));
         self.convert((layout, rows, origin), budget)
     }
 
-    fn convert(&mut self, key: (Layout, Rows, Origin), budget: &mut Budget<'_>) -> Result<()> {
+    fn convert(&mut self, key: (Layout, RowLayout, Origin), budget: &mut Budget<'_>) -> Result<()> {
         if let Some(&made) = self.repacked.get(&key) {
             return self.reuse(made);
         }

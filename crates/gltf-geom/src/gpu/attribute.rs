@@ -1,7 +1,7 @@
 //! Decides how each attribute is fetched, and groups attributes into bindings.
 
 use super::arena::Arena;
-use super::encode::Rows;
+use super::encode::RowLayout;
 use super::{Api, Encoding, PlanOptions, Repack, VertexFormat};
 use crate::accessor::Layout;
 use crate::element::Format;
@@ -80,7 +80,7 @@ impl<'a> Attribute<'a> {
                 stride
             }
             Err(_) => {
-                let rows = Rows {
+                let rows = RowLayout {
                     format: VertexFormat::new(format.encoding, stored.element.rows() as u8),
                     stride: packed_stride(api, stored, format),
                     column_stride: column_stride(format),
@@ -164,7 +164,7 @@ fn fetch_in_place(
     // glTF aligns vertices within their view, so it is the view that goes on a multiple of 4.
     let json = layout
         .accessor()
-        .map(|index| &source.document.accessors[index]);
+        .map(|index| source.document.accessors[index].lenient());
     let in_view = json
         .and_then(|json| json.byte_offset.get())
         .unwrap_or(0)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::arena::{Arena, ContentId};
-use super::encode::Rows;
+use super::encode::RowLayout;
 use super::{PlanOptions, Repack, VertexFormat};
 use crate::accessor::{Layout, ReadBuffer, Schedule};
 use crate::element::ComponentType::{self, U8, U16, U32};
@@ -97,7 +97,7 @@ impl<'p> Draws<'p> {
                 memory::push(&mut distinct, layout)?;
             }
         }
-        source.unpack_meshopt(distinct.iter().flat_map(|layout| layout.places()), budget)?;
+        source.unpack(distinct.iter().flat_map(|layout| layout.places()), budget)?;
         Ok(Self {
             options,
             lists,
@@ -118,7 +118,7 @@ impl<'p> Draws<'p> {
         let largest = list.map(|layout| self.scans[self.lists[layout]].largest());
         let (mut has_restart_value, mut component) = (false, U32);
         if let Some((layout, largest)) = list.zip(largest) {
-            if !IndexRule::new(&primitive, mode, topology.vertices, layout).admits(largest) {
+            if !IndexRule::new(&primitive, mode, topology.vertices, layout).allows(largest) {
                 // This finds the entry at fault.
                 primitive.indices()?;
             }
@@ -141,7 +141,7 @@ impl<'p> Draws<'p> {
                 let scalar = Format::new(ElementType::Scalar, component);
                 match VertexFormat::integers(scalar) {
                     Some(format) if component != layout.format().component => {
-                        let rows = Rows::of_vectors(format, format.size());
+                        let rows = RowLayout::of_vectors(format, format.size());
                         arena.narrow(layout.clone(), rows, budget)?;
                     }
                     _ => {
@@ -289,7 +289,8 @@ impl<'p> Draws<'p> {
 fn index_type(source: &Source<'_>, layout: &Layout, largest: Largest) -> ComponentType {
     let is_draco = matches!(layout.places().next(), Some(Place::Draco { .. }));
     let declared = layout.accessor().filter(|_| is_draco);
-    let declared = declared.and_then(|index| source.document.accessors[index].format().ok());
+    let declared =
+        declared.and_then(|index| source.document.accessors[index].lenient().format().ok());
     match declared.map(|format| format.component) {
         Some(component @ (U8 | U16)) if largest.any < component.divisor() => component,
         _ => layout.format().component,

@@ -10,14 +10,14 @@ use crate::source::{Source, Window};
 
 /// How elements are to lie in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Rows {
+pub(super) struct RowLayout {
     /// Of one column. It has at most the stored number of components, and drops the rest.
     pub format: VertexFormat,
     pub stride: usize,
     pub column_stride: usize,
 }
 
-impl Rows {
+impl RowLayout {
     pub fn of_vectors(format: VertexFormat, stride: usize) -> Self {
         Self {
             format,
@@ -48,7 +48,7 @@ impl Encoder {
         source: &Source<'_>,
         window: &mut Window,
         layout: &Layout,
-        rows: Rows,
+        rows: RowLayout,
         out: &mut [u8],
     ) -> Result<()> {
         let (stored, count, encoding) = (layout.format(), layout.count(), rows.format.encoding);
@@ -124,7 +124,7 @@ pub(super) fn read_packed(
     layout: &Layout,
     format: VertexFormat,
 ) -> Result<Vec<u8>> {
-    let rows = Rows::of_vectors(format, format.size());
+    let rows = RowLayout::of_vectors(format, format.size());
     let mut bytes = Output::new(layout.count() * rows.stride)?;
     let (mut out, mut schedule) = (bytes.region(), Schedule::new());
     schedule.add_pieces(source, [layout], layout.pieces(rows.stride), |elements| {

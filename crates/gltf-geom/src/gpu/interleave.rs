@@ -1,7 +1,7 @@
 //! Interleaves columns of values into vertices, a piece at a time.
 
 use super::VertexFormat;
-use super::encode::{Rows, Scratch};
+use super::encode::{RowLayout, Scratch};
 use crate::accessor::{Layout, Pieces, Schedule};
 use crate::error::Result;
 use crate::kernel::{self, Level};
@@ -116,7 +116,7 @@ impl Interleaved<'_> {
                         self.source,
                         window,
                         &piece,
-                        Rows::of_vectors(*format, stride),
+                        RowLayout::of_vectors(*format, stride),
                         to,
                     )?;
                 }

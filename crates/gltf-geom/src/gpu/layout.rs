@@ -127,6 +127,12 @@ impl VertexLayout {
         fields.filter(move |field| field.target.is_none() && field.name == name)
     }
 
+    /// Whether some field has this name.
+    pub(super) fn reads(&self, name: &str) -> bool {
+        let mut fields = self.buffers.iter().flat_map(|(_, fields)| fields);
+        fields.any(|field| field.name == name)
+    }
+
     /// Whether some field needs this attribute to be generated where a primitive lacks it.
     pub(super) fn generates(&self, meaning: Meaning) -> bool {
         self.fields_for(meaning)

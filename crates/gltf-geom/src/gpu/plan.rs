@@ -88,7 +88,8 @@ impl<'a> UploadPlan<'a> {
             return Err(Error::usage("the primitives belong to another asset"));
         }
         let budget = &mut source.budget();
-        source.unpack_draco(primitives.iter().map(|primitive| primitive.json), budget)?;
+        let json = primitives.iter().map(|primitive| primitive.json);
+        source.unpack_draco_only(json, |name| options.includes(name), budget)?;
         let topologies = primitives
             .iter()
             .copied()
@@ -121,7 +122,7 @@ impl<'a> UploadPlan<'a> {
             left_out,
         };
         plan.place(source, indices, vertices, budget)?;
-        source.unpack_meshopt(plan.segments.iter().flat_map(Segment::places), budget)?;
+        source.unpack(plan.segments.iter().flat_map(Segment::places), budget)?;
         Ok(plan)
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use super::encode::{Rows, Scratch};
+use super::encode::{RowLayout, Scratch};
 use crate::accessor::{Layout, Run, Schedule, Span};
 use crate::error::Result;
 use crate::memory::{self, Output, PIECE, Region};
@@ -97,7 +97,7 @@ pub struct Segment<'a> {
 
 pub(super) enum Content {
     Stored(Place, Range<u64>),
-    Converted(Layout, Rows, Origin),
+    Converted(Layout, RowLayout, Origin),
     Owned(Vec<u8>),
 }
 
@@ -214,7 +214,7 @@ pub(super) fn write(segments: &[Segment<'_>], mut out: Region<'_, u8>) -> Result
         out.split_off(size.next_multiple_of(4) - size)
             .take()
             .fill(0);
-        if let Content::Converted(layout, Rows { stride, .. }, _) = &segment.content {
+        if let Content::Converted(layout, RowLayout { stride, .. }, _) = &segment.content {
             schedule.add_pieces(source, [layout], layout.pieces(*stride), |elements| {
                 let piece = bytes.split_off(elements.len() * stride);
                 (segment, elements.start * stride, piece)

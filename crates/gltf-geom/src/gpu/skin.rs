@@ -80,7 +80,7 @@ impl Skin {
         for layout in &layouts {
             layout.spend(budget, size_of::<[f32; 4]>())?;
         }
-        source.unpack_meshopt(layouts.iter().flat_map(Layout::places), budget)?;
+        source.unpack(layouts.iter().flat_map(Layout::places), budget)?;
         let (count, size) = (layouts[0].count(), kept * size_of::<[f32; 2]>());
         budget.spend(count as u64, size)?;
         // Each piece of a sparse accessor goes through all its replacements.

@@ -39,9 +39,11 @@ impl VertexLayout {
 impl<'a> Vertices<'a> {
     fn new(layout: &VertexLayout, primitive: Primitive<'a>) -> Result<Self> {
         let budget = &mut primitive.source.budget();
-        primitive
-            .source
-            .unpack_draco([primitive.json].into_iter(), budget)?;
+        primitive.source.unpack_draco_only(
+            [primitive.json].into_iter(),
+            |name| layout.reads(name),
+            budget,
+        )?;
         let split = Split::of(
             primitive,
             layout.generates(Meaning::Normal),
@@ -206,9 +208,7 @@ impl<'a> Vertices<'a> {
             format.encoding,
             format.components.min(layout.format().components() as u8),
         );
-        self.primitive
-            .source
-            .unpack_meshopt(layout.places(), budget)?;
+        self.primitive.source.unpack(layout.places(), budget)?;
         let values = match self.split.is_some() || layout.sparse().is_some() {
             true => ColumnSource::Packed(self.pack(&layout, format, budget)?),
             false => layout

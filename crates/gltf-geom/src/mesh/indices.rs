@@ -30,7 +30,7 @@ impl IndexRule {
     }
 
     /// Whether indices are sure to be in range, given the largest of them.
-    pub fn admits(self, largest: Largest) -> bool {
+    pub fn allows(self, largest: Largest) -> bool {
         self.vertices.is_none_or(|count| match self.restart {
             Some(_) => largest.end as usize <= count,
             None => (largest.any as usize) < count,
@@ -39,7 +39,7 @@ impl IndexRule {
 
     /// Checks the indices that start at entry `first`, given the largest of them.
     pub fn check(self, indices: &[u32], first: usize, largest: Largest) -> Result<()> {
-        let Some(count) = self.vertices.filter(|_| !self.admits(largest)) else {
+        let Some(count) = self.vertices.filter(|_| !self.allows(largest)) else {
             return Ok(());
         };
         let is_bad =

@@ -78,17 +78,7 @@ impl Source<'_> {
         )
     }
 
-    /// The earlier name of [`Self::unpack`].
-    pub fn unpack_meshopt(
-        &self,
-        places: impl Iterator<Item = Place>,
-        budget: &mut Budget<'_>,
-    ) -> Result<()> {
-        self.unpack(places, budget)
-    }
-
     /// Drops all that has been decompressed. Later calls decompress again what they need.
-    #[allow(dead_code)]
     pub fn release(&mut self) {
         self.unpacked.views.take();
     }

@@ -147,3 +147,20 @@ fn a_failed_allocation_while_opening_is_an_error() {
         runs_out_of_memory(|| options.open_bytes(&glb));
     }
 }
+
+#[test]
+#[cfg(feature = "meshopt")]
+fn what_was_decompressed_can_be_released() {
+    let stream = crate::streams::Meshopt::named("floats v0");
+    let mut asset = within(1 << 20, &stream.model(crate::streams::KHR_MESHOPT));
+    let expected = stream.decoded();
+    let read = |asset: &Asset<'_>| {
+        let (is_right, peak) = allocator::peak(|| *asset.view_bytes(0).unwrap() == expected);
+        assert!(is_right);
+        peak
+    };
+    assert!(read(&asset) >= stream.length());
+    assert!(read(&asset) < stream.length());
+    asset.release();
+    assert!(read(&asset) >= stream.length());
+}

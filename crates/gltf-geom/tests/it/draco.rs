@@ -408,7 +408,7 @@ fn threads_that_share_streams_give_the_same_geometry() {
     }
     let words = [1, 2, 5].map(|threads| {
         let asset = Options::new().threads(threads).open_bytes(model.glb());
-        asset.unwrap().decode().unwrap().into_words()
+        asset.unwrap().decode().unwrap().into_allocation()
     });
     assert!(words[0] == words[1] && words[0] == words[2]);
 }

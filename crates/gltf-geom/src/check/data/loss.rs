@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::accessor::Layout;
 use crate::check::rules::declared_bounds;
+use crate::document::Item;
 use crate::element::{ComponentType, ElementType};
 use crate::mesh::Primitive;
 use crate::source::{Place, Source};
@@ -21,7 +22,9 @@ pub(super) fn is_lossy(source: &Source<'_>, layout: &Layout) -> bool {
         Place::Buffer(_) => false,
         Place::Draco { .. } => layout.format().component == ComponentType::F32,
         Place::Meshopt(view) => {
-            let stream = source.document.buffer_views[view as usize].meshopt();
+            let stream = source.document.buffer_views[view as usize]
+                .lenient()
+                .meshopt();
             stream
                 .and_then(|(_, json)| json.filter.as_deref())
                 .is_some_and(|filter| filter != "NONE")
@@ -69,11 +72,12 @@ fn scene_size(source: &Source<'_>) -> f64 {
     let corners = positions
         .into_iter()
         .filter_map(|accessor| source.document.accessors.get(accessor))
-        .map(|json| declared_bounds(json, source.json()));
+        .map(|json| declared_bounds(json.lenient(), source.json()));
     let offsets = source
         .nodes()
         .unwrap_or_default()
         .iter()
+        .map(Item::lenient)
         .map(|node| match &node.matrix {
             Some(matrix) => [matrix[12], matrix[13], matrix[14]],
             None => node.translation.unwrap_or_default(),

@@ -61,7 +61,7 @@ impl Data<'_> {
     /// Whether everything that an accessor may draw on can be read.
     fn has_sound_views(&self, accessor: usize) -> bool {
         let document = &self.source.document;
-        let json = &document.accessors[accessor];
+        let json = document.accessors[accessor].lenient();
         let lists = json
             .sparse
             .iter()
@@ -70,7 +70,7 @@ impl Data<'_> {
         self.is_sound(json.buffer_view)
             && lists.flatten().all(|list| self.is_sound(list.buffer_view))
             && feeder.is_none_or(|(mesh, index)| {
-                self.has_sound_stream(&document.meshes[mesh].primitives[index])
+                self.has_sound_stream(document.meshes[mesh].lenient().primitives[index].lenient())
             })
     }
 

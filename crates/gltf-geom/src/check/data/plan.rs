@@ -162,7 +162,7 @@ impl Plan {
         let format = layout.format();
         let json = layout
             .accessor()
-            .map(|index| &data.source.document.accessors[index]);
+            .map(|index| data.source.document.accessors[index].lenient());
         // A Draco stream may hold another type than the one that the bounds are given in.
         let has_bounds = json
             .filter(|_| list != List::SparseIndices && !is_draco_faces(data, &layout))
@@ -234,12 +234,18 @@ fn is_draco_faces(data: &Data<'_>, layout: &Layout) -> bool {
         .and_then(|index| data.source.draco_feeding(index));
     matches!(layout.places().next(), Some(Place::Draco { .. }))
         && feeder.is_some_and(|(mesh, index)| {
-            meshes[mesh].primitives[index].indices.position() == layout.accessor()
+            meshes[mesh].lenient().primitives[index]
+                .lenient()
+                .indices
+                .position()
+                == layout.accessor()
         })
 }
 
 fn fallback_of(data: &Data<'_>, layout: &Layout) -> Option<Layout> {
-    let view = data.source.document.accessors[layout.accessor()?].buffer_view;
+    let view = data.source.document.accessors[layout.accessor()?]
+        .lenient()
+        .buffer_view;
     is_set(&data.survey.is_range_sound, view).then(|| layout.in_fallback(data.source).ok()?)?
 }
 
@@ -249,7 +255,10 @@ fn in_stream(data: &Data<'_>, mut demand: Demand) -> Option<(Layout, Demand)> {
         Purpose::Indices { .. } => DracoList::Faces,
         purpose => DracoList::Attribute(purpose.attribute()?),
     };
-    let primitive = &data.source.document.meshes[demand.user.0].primitives[demand.user.1];
+    let primitive = data.source.document.meshes[demand.user.0]
+        .lenient()
+        .primitives[demand.user.1]
+        .lenient();
     primitive.draco()?;
     if !data.has_sound_stream(primitive)
         || demand

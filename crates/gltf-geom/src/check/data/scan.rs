@@ -299,7 +299,8 @@ impl Piece<'_> {
         kernel::extremes(self.level, values, extremes);
 
         let is_whole = values.len() == layout.count() * width;
-        let parse = || declared_bounds(&source.document.accessors[accessor], source.json());
+        let parse =
+            || declared_bounds(source.document.accessors[accessor].lenient(), source.json());
         let declared = match is_whole {
             true => &parse(),
             false => &**self.job.declared.get_or_init(|| Box::new(parse())),

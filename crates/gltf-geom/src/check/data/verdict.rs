@@ -115,7 +115,7 @@ fn report_bounds(data: &mut Data<'_>, slack: &Slack<'_>, job: &Job, found: &Find
         return;
     };
     let declared = declared_bounds(
-        &data.source.document.accessors[accessor],
+        data.source.document.accessors[accessor].lenient(),
         data.source.json(),
     );
     let (slack, within, total) = (
