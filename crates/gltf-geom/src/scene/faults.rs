@@ -17,6 +17,8 @@ pub(super) fn is_malformed(error: &Error) -> bool {
             | ErrorKind::Dangling { .. }
             | ErrorKind::OutOfBounds { .. }
             | ErrorKind::UnequalCounts { .. }
+            | ErrorKind::IndexOutOfRange { .. }
+            | ErrorKind::Corrupt { .. }
     )
 }
 

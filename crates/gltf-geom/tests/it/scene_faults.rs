@@ -318,3 +318,21 @@ fn a_malformed_part_of_a_material_costs_only_what_uses_that_part() {
     assert_warns(&flatten(&model, colors).unwrap(), "normalTexture");
     assert_eq!(with(&model, Want::IfPresent).uvs.unwrap()[0], [1.0, 2.0]);
 }
+
+#[test]
+fn a_fault_that_shows_only_in_reading_costs_only_its_attribute() {
+    let mut model = Model::triangle();
+    let (index, value) = (model.view(&[7], json!({})), model.view(&[0; 12], json!({})));
+    let sparse = json!({"count": 1, "indices": {"bufferView": index, "componentType": 5121}, "values": {"bufferView": value}});
+    let normals = model.accessor("VEC3", &[1.0_f32; 9], json!({"sparse": sparse}));
+    model.primitive()["attributes"]["NORMAL"] = normals.into();
+
+    let mesh = with(&model, Want::IfPresent);
+    assert_warns(&mesh, "NORMAL");
+    assert_eq!((&mesh.positions[..], mesh.normals), (&TRIANGLE[..], None));
+    let error = flatten(&model, Flatten::new().normals(Want::Always)).unwrap_err();
+    assert!(
+        error.pointer().starts_with("/accessors/2/sparse"),
+        "{error}"
+    );
+}

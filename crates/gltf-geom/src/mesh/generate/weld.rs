@@ -50,7 +50,9 @@ pub(super) fn weld<const N: usize>(
     let mut overflow = HashMap::new();
 
     for (corner, &stored) in corners.iter().enumerate() {
-        interrupt::tick();
+        if corner.is_multiple_of(1 << 16) {
+            interrupt::check();
+        }
         let (key, new) = (bits(corner), first_corners.len() as u32);
         let [head, filter] = &mut buckets[stored as usize & mask];
 

@@ -50,6 +50,14 @@ pub(super) enum Targets {
     All,
 }
 
+/// How far an attribute is checked before it is planned.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Checks {
+    Layout,
+    /// It is also read once, which finds faults such as a sparse index that is out of range.
+    Values,
+}
+
 /// One primitive, however often it is placed.
 pub(super) struct PlannedPrimitive<'s> {
     pub primitive: Primitive<'s>,
@@ -142,6 +150,7 @@ impl<'s> FlattenPlan<'s> {
         scene: &PosedScene<'_>,
         options: &Flatten,
         targets: Targets,
+        checks: Checks,
         budget: Budget<'s>,
     ) -> Result<Self> {
         let uses = MeshUse::all(source, scene)?;
@@ -165,6 +174,7 @@ impl<'s> FlattenPlan<'s> {
             },
             options,
             targets,
+            checks,
             uses: &uses,
             materials: Materials::new(),
             shared_topologies: HashMap::new(),
@@ -257,6 +267,7 @@ struct Planner<'s, 'p> {
     plan: FlattenPlan<'s>,
     options: &'p Flatten,
     targets: Targets,
+    checks: Checks,
     uses: &'p [MeshUse],
     materials: Materials,
     /// The topologies whose indices, or lack of them, more than one primitive may have.
@@ -441,7 +452,7 @@ impl<'s> Planner<'s, '_> {
         meaning: Meaning,
         is_required: bool,
     ) -> Result<Option<Layout>> {
-        let error = match primitive.meant(target, meaning) {
+        let error = match self.checked_layout(primitive, target, meaning) {
             Err(error) => error,
             found => return found,
         };
@@ -450,6 +461,20 @@ impl<'s> Planner<'s, '_> {
         let (mesh, index) = (primitive.mesh(), primitive.index());
         let what = format_args!("{name} of mesh {mesh}, primitive {index}{target}");
         self.plan.warnings.tolerate(Err(error), is_required, what)
+    }
+
+    fn checked_layout(
+        &mut self,
+        primitive: &Primitive<'_>,
+        target: Option<usize>,
+        meaning: Meaning,
+    ) -> Result<Option<Layout>> {
+        let layout = primitive.meant(target, meaning)?;
+        if let Some(layout) = layout.as_ref().filter(|_| self.checks == Checks::Values) {
+            layout.spend(&mut self.plan.reads.budget, size_of::<[f32; 4]>())?;
+            primitive.accessor(layout.clone()).floats().read::<f32>()?;
+        }
+        Ok(layout)
     }
 
     fn attribute(
@@ -468,14 +493,15 @@ impl<'s> Planner<'s, '_> {
             } else if self.targets == Targets::Weighted {
                 None
             } else {
-                primitive.meant(Some(target), meaning).or_else(|error| {
-                    self.plan.broken_targets.push((primitive.mesh(), target));
-                    if is_malformed(&error) {
-                        Ok(None)
-                    } else {
-                        Err(error)
-                    }
-                })?
+                self.checked_layout(primitive, Some(target), meaning)
+                    .or_else(|error| {
+                        self.plan.broken_targets.push((primitive.mesh(), target));
+                        if is_malformed(&error) {
+                            Ok(None)
+                        } else {
+                            Err(error)
+                        }
+                    })?
             };
             if let Some(layout) = layout {
                 targets.push((target, self.plan.reads.add(layout, ReadAs::Floats)?));

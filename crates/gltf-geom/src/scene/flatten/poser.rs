@@ -7,12 +7,13 @@ use glam::{DMat3, DVec3};
 use super::deform::{Frame, FrameInputs, Space, Winding};
 use super::load::Loaded;
 use super::options::Flatten;
-use super::plan::{FlattenPlan, MeshUse, Targets, VertexAttributes};
+use super::plan::{Checks, FlattenPlan, MeshUse, Targets, VertexAttributes};
 use super::ranges::{self, Lengths, RangeSource, Ranges};
 use super::tangents::PosedTangents;
 use super::{indices, vertices};
 use crate::error::Result;
 use crate::memory::Budget;
+use crate::scene::faults::is_malformed;
 use crate::scene::{MeshView, Pose, PosedScene, WorldMesh};
 use crate::source::Source;
 
@@ -182,8 +183,13 @@ impl<'a> Cache<'a> {
     ) -> Result<Self> {
         let mut budget = source.budget();
         budget.spend(scene.size(), 1)?;
-        let plan = FlattenPlan::new(source, scene, options, targets, budget)?;
-        let (loaded, mut budget) = Loaded::new(source, plan)?;
+        let plan =
+            |checks| FlattenPlan::new(source, scene, options, targets, checks, budget.clone());
+        // Some faults show only in reading. A second, slower try finds which attributes have them.
+        let (loaded, mut budget) = match Loaded::new(source, plan(Checks::Layout)?) {
+            Err(error) if is_malformed(&error) => Loaded::new(source, plan(Checks::Values)?)?,
+            loaded => loaded?,
+        };
         let Ranges {
             ranges,
             sources,
