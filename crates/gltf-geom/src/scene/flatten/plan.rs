@@ -180,7 +180,19 @@ impl<'s> FlattenPlan<'s> {
             shared_topologies: HashMap::new(),
         };
         let json = primitives.clone().map(|primitive| primitive.json);
-        source.unpack_draco(json, &mut planner.plan.reads.budget)?;
+        let is_skinned = uses.iter().any(|used| used.is_skinned);
+        let is_wanted = |name: &str| match Meaning::from_name(name) {
+            Some(Meaning::Position) => true,
+            Some(Meaning::Normal) => [options.normals, options.tangents] != [Want::Never; 2],
+            Some(Meaning::Tangent) => options.tangents != Want::Never,
+            Some(Meaning::TexCoord(_)) => {
+                options.uvs != Want::Never || options.tangents == Want::Always
+            }
+            Some(Meaning::Color(0)) => options.colors != Want::Never || options.material_colors,
+            Some(Meaning::Joints(_) | Meaning::Weights(_)) => is_skinned,
+            Some(Meaning::Color(_)) | None => false,
+        };
+        source.unpack_draco_only(json, is_wanted, &mut planner.plan.reads.budget)?;
         planner.plan.reads.expect(2 * count)?;
 
         planner.plan.attributes = planner.choose_attributes(primitives.clone())?;
