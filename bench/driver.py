@@ -9,8 +9,9 @@ not timed, and free memory goes back to the system between runs.
 The exit status is 1 if a contender could not be set up, if results that should agree
 do not, or if a file that should be read is not.
 
-It needs Linux with glibc, Python 3.11, cargo, g++ and Node.js, and assimp for `obj` and
-`ply`. The rest is installed under target/bench and bench/node_modules.
+It needs Linux with glibc, Python 3.11, cargo, g++ and Node.js, assimp for `obj` and
+`ply`, and micromamba for `draco`. The rest is installed under target/bench and
+bench/node_modules.
 """
 
 import argparse
@@ -36,6 +37,7 @@ EXAMPLES = """examples:
   bench/run decode tiny medium --scale 0.1 --skip 'copy*'    a quick look
   bench/run decode --cold                with one run in a new process, after a pause
   bench/run decode a.glb models/         your own files; a folder is summarised by size
+  bench/run draco models/ --cold         total times, and the largest file in a new process
   bench/run all --setup                  build and generate now, to time later
 """
 

@@ -158,6 +158,21 @@ JOBS = {
         ],
         lossy=("checksum",),
     ),
+    "draco": Job(
+        "decode, on Draco files, beside Google's decoder",
+        ["parts+draco", "whole+draco"],
+        [
+            *library("decode"),
+            Contender("google", "peer", lambda: [cgltf("map", draco=True)]),
+            Contender(
+                "draco-oxide",
+                "peer",
+                lambda: [rust("oxide-decode", "map")],
+                fault="it may number points and round values in its own way",
+            ),
+        ],
+        runs=3,
+    ),
     "flatten": Job(
         "load a scene as one mesh in world space",
         ["tiny", "medium", "parts", "float", "quantized"],

@@ -61,7 +61,10 @@ class Row:
 
 
 def measure(job: Job, inputs: list[Input], settings: Settings) -> list[Row]:
-    """Each file gets new processes, but those of a folder share them where they can."""
+    """Each file gets new processes, but those of a folder share them where they can.
+
+    Of a folder's files, only the largest gets a cold run.
+    """
     rows = [Row(each, _size(each.path)) for each in inputs]
     shared = [r for r in rows if r.input.origin == "folder" and not job.output]
     groups = [[r] for r in rows if r.input.origin != "folder" or job.output]
@@ -70,6 +73,7 @@ def measure(job: Job, inputs: list[Input], settings: Settings) -> list[Row]:
         print(f"timing {label}", file=sys.stderr)
         paths = [row.input.path for row in group]
         in_folder = group[0].input.origin == "folder"
+        largest = max(group, key=lambda row: row.size)
         for contender in job.contenders:
             if in_folder and contender.role == "limit":
                 continue
@@ -77,22 +81,25 @@ def measure(job: Job, inputs: list[Input], settings: Settings) -> list[Row]:
             answers = [_run(job, contender, way, paths, settings) for way in ways]
             for row, cells in zip(group, zip(*answers, strict=True), strict=True):
                 best = min(cells, key=lambda cell: cell.ms or float("inf"))
-                if contender.cold and not in_folder and not best.error:
-                    best.cold_ms = _cold(job, contender, row.input.path, settings)
+                if in_folder:
+                    best.peak_bytes = None  # It would be that of the files before it.
+                if contender.cold and row is largest and not best.error:
+                    _add_cold(best, job, contender, row.input.path, settings)
                 row.cells[contender.name] = best
     return rows
 
 
-def _cold(
-    job: Job, contender: Contender, path: Path, settings: Settings
-) -> float | None:
+def _add_cold(
+    cell: Cell, job: Job, contender: Contender, path: Path, settings: Settings
+) -> None:
     if settings.pause is None:
-        return None
+        return
     once, cells = replace(settings, runs=1, seconds=0), []
     for way in contender.ways():
         time.sleep(settings.pause)
         cells += _run(job, contender, way, [path], once)
-    return min((cell.ms for cell in cells if cell.ms), default=None)
+    best = min(cells, key=lambda each: each.ms or float("inf"))
+    cell.cold_ms, cell.peak_bytes = best.ms, cell.peak_bytes or best.peak_bytes
 
 
 def _run(

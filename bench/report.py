@@ -17,16 +17,18 @@ Line = dict[str, str]
 def tables(rows: list[Row]) -> Iterator[str]:
     single = [row for row in rows if row.input.origin != "folder"]
     in_folders = [row for row in rows if row.input.origin == "folder"]
+    alone = single + [r for r in in_folders if any(c.cold_ms for c in r.cells.values())]
     sections = {
         "Median ms, and speed over the fastest peer": [_times(r) for r in single],
-        "One run in a new process after a pause, ms": [_cold(r) for r in single],
+        "One run in a new process after a pause, ms": [_cold(r) for r in alone],
         "The limit: ms to copy as many bytes as the output": [
             _limits(r) for r in single
         ],
         "Peak resident MB of the process, mapped files included": [
-            _memory(r) for r in single
+            _memory(r) for r in alone
         ],
         "Speed over the fastest peer, by file size": list(_classes(in_folders)),
+        "Total ms, on the files that a peer reads too": list(_totals(in_folders)),
     }
     for title, lines in sections.items():
         columns = list(dict.fromkeys(column for line in lines for column in line))
@@ -82,6 +84,18 @@ def _classes(rows: list[Row]) -> Iterator[Line]:
                 line[f"{name} median"] = f"{median:.2f}x of {len(ratios)}"
                 line[f"{name} worst"] = "{:.2f}x {}".format(*min(ratios))
         yield line
+
+
+def _totals(rows: list[Row]) -> Iterator[Line]:
+    cells = rows[0].cells if rows else {}
+    ours = [name for name, cell in cells.items() if cell.role == "ours"]
+    for peer in (name for name, cell in cells.items() if cell.role == "peer"):
+        names = [peer, *ours]
+        read = [row for row in rows if all(row.cells[name].ms for name in names)]
+        total = {name: sum(row.cells[name].ms or 0 for row in read) for name in names}
+        line = {"peer": peer, "files": str(len(read)), "its ms": _number(total[peer])}
+        line |= {name: _number(total[name]) for name in ours}
+        yield line | _ratios({name: total[peer] / total[name] for name in ours if read})
 
 
 def _ratios(ratios: dict[str, float]) -> Line:

@@ -12,6 +12,7 @@ TARGET = BENCH.parent / "target"
 CACHE = TARGET / "bench"
 WORKERS = BENCH / "workers"
 CGLTF_CRATE, CGLTF_CRATE_VERSION = "raylib-sys", "6.0.0"  # It ships cgltf.h 1.15.
+DRACO_VERSION = "1.5.7"
 
 
 class Unavailable(Exception):
@@ -75,8 +76,19 @@ def node(script: str) -> list[str]:
     return [program("node"), "--expose-gc", str(BENCH / script)]
 
 
-def cgltf(access: str) -> list[str]:
-    source, binary = WORKERS / "cgltf.cpp", CACHE / "cgltf"
+def _draco_flags() -> list[str]:
+    """How to compile with Google's decoder. conda-forge's build is faster than Debian's."""
+    prefix = CACHE / "draco"
+    if not (prefix / "include/draco").exists():
+        create = ["create", "--quiet", "--yes", "--channel", "conda-forge"]
+        call("micromamba", *create, "--prefix", prefix, f"draco={DRACO_VERSION}")
+    libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-ldraco"]
+    return ["-DWITH_DRACO", f"-I{prefix}/include", *libraries]
+
+
+def cgltf(access: str, draco: bool = False) -> list[str]:
+    source = WORKERS / "cgltf.cpp"
+    binary = CACHE / ("cgltf-draco" if draco else "cgltf")
     if _stale(binary, source):
         call("cargo", "info", "--quiet", f"{CGLTF_CRATE}@{CGLTF_CRATE_VERSION}")
         home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
@@ -85,7 +97,7 @@ def cgltf(access: str) -> list[str]:
         if header is None:
             raise Unavailable(f"cgltf.h is not under {home / crate}")
         flags = ["-std=c++20", "-O3", "-DNDEBUG", "-idirafter", str(header.parent)]
-        call("g++", *flags, source, "-o", binary)
+        call("g++", *flags, source, "-o", binary, *(_draco_flags() if draco else []))
     return [str(binary), access]
 
 

@@ -1,5 +1,6 @@
 // cgltf's side of the decode job: `cgltf read|map`. bench/measure.py states the protocol.
-// It does not validate, and decodes a shared accessor once.
+// It does not validate, and decodes a shared accessor once. With WITH_DRACO it reads Draco
+// streams through Google's decoder, each once.
 #define CGLTF_IMPLEMENTATION
 #include <cgltf.h>
 #include <fcntl.h>
@@ -18,6 +19,14 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#ifdef WITH_DRACO
+#include <draco/compression/decode.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#endif
 
 namespace {
 
@@ -60,6 +69,73 @@ void require(bool condition, const char* otherwise) {
     if (!condition) throw std::runtime_error(otherwise);
 }
 
+#ifdef WITH_DRACO
+constexpr std::string_view readable_compression = "KHR_draco_mesh_compression";
+
+// Keeps a stream's mesh until the last primitive that uses it has been unpacked.
+class DracoStreams {
+public:
+    explicit DracoStreams(const cgltf_data& data) : data(data) {
+        for (auto& mesh : std::span(data.meshes, data.meshes_count))
+            for (auto& primitive : std::span(mesh.primitives, mesh.primitives_count))
+                if (primitive.has_draco_mesh_compression)
+                    streams[primitive.draco_mesh_compression.buffer_view].users++;
+    }
+
+    // Fills the outputs of the accessors that the primitive's stream supplies.
+    void unpack(const cgltf_primitive& primitive, std::vector<Output>& outputs) {
+        const auto& extension = primitive.draco_mesh_compression;
+        auto& [mesh, users] = streams[extension.buffer_view];
+        if (!mesh) mesh = decode(*extension.buffer_view);
+        auto allocate = [&](const cgltf_accessor* accessor, size_t length) -> uint32_t* {
+            Output& output = outputs[accessor - data.accessors];
+            if (output.words) return nullptr;
+            output.length = length;
+            output.words = std::make_unique_for_overwrite<uint32_t[]>(length);
+            return output.words.get();
+        };
+        std::span attributes(primitive.attributes, primitive.attributes_count);
+        for (auto& id : std::span(extension.attributes, extension.attributes_count)) {
+            auto attribute = std::ranges::find_if(attributes, [&](auto& a) { return !strcmp(a.name, id.name); });
+            if (attribute == attributes.end()) continue;
+            // cgltf takes the stream's ids for the numbers of accessors.
+            int number = mesh->GetAttributeIdByUniqueId(id.data - data.accessors);
+            require(number >= 0, "the stream lacks an attribute");
+            draco::PointAttribute& values = *mesh->attribute(number);
+            values.set_normalized(attribute->data->normalized);
+            size_t width = values.num_components();
+            auto out = reinterpret_cast<float*>(allocate(attribute->data, mesh->num_points() * width));
+            for (draco::PointIndex point(0); out && point < mesh->num_points(); ++point, out += width) {
+                if (values.data_type() == draco::DT_FLOAT32) values.GetMappedValue(point, out);
+                else values.ConvertValue(values.mapped_index(point), out);
+            }
+        }
+        size_t corners = 3 * size_t{mesh->num_faces()};
+        if (uint32_t* out = primitive.indices && corners ? allocate(primitive.indices, corners) : nullptr)
+            memcpy(out, &mesh->face(draco::FaceIndex(0)), corners * sizeof *out);
+        if (--users == 0) mesh.reset();
+    }
+
+private:
+    static std::unique_ptr<draco::Mesh> decode(const cgltf_buffer_view& view) {
+        draco::DecoderBuffer bytes;
+        bytes.Init(reinterpret_cast<const char*>(cgltf_buffer_view_data(&view)), view.size);
+        auto result = draco::Decoder().DecodeMeshFromBuffer(&bytes);
+        require(result.ok(), "decoding Draco failed");
+        return std::move(result).value();
+    }
+
+    struct Stream {
+        std::unique_ptr<draco::Mesh> mesh;
+        size_t users = 0;
+    };
+    const cgltf_data& data;
+    std::map<const cgltf_buffer_view*, Stream> streams;
+};
+#else
+constexpr std::string_view readable_compression;
+#endif
+
 std::vector<Output> decode(const char* path, bool map) {
     Maps maps;
     cgltf_options options{};
@@ -69,13 +145,13 @@ std::vector<Output> decode(const char* path, bool map) {
     std::unique_ptr<cgltf_data, decltype(&cgltf_free)> owner(data, cgltf_free);
     // Reading an uncompressed fallback would be a different job, with different values.
     for (std::string_view name : std::span(data->extensions_used, data->extensions_used_count))
-        require(!name.ends_with("_compression"), "no decoder for its compression");
+        require(!name.ends_with("_compression") || name == readable_compression, "no decoder for its compression");
     require(cgltf_load_buffers(&options, data, path) == cgltf_result_success, "loading buffers failed");
 
     std::vector<Output> outputs(data->accessors_count);
     auto add = [&](const cgltf_accessor* accessor, bool indices) {
         Output& output = outputs[accessor - data->accessors];
-        if (output.uses++) return;
+        if (output.uses++ || output.words) return;
         output.length = accessor->count * cgltf_num_components(accessor->type);
         output.words = std::make_unique_for_overwrite<uint32_t[]>(output.length);
         uint32_t* words = output.words.get();
@@ -88,8 +164,14 @@ std::vector<Output> decode(const char* path, bool map) {
         for (auto& attribute : std::span(holder.attributes, holder.attributes_count))
             add(attribute.data, false);
     };
+#ifdef WITH_DRACO
+    DracoStreams streams(*data);
+#endif
     for (auto& mesh : std::span(data->meshes, data->meshes_count)) {
         for (auto& primitive : std::span(mesh.primitives, mesh.primitives_count)) {
+#ifdef WITH_DRACO
+            if (primitive.has_draco_mesh_compression) streams.unpack(primitive, outputs);
+#endif
             add_attributes(primitive);
             for (auto& target : std::span(primitive.targets, primitive.targets_count))
                 add_attributes(target);

@@ -24,6 +24,7 @@ fn main() -> Result<()> {
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
         ["gltf-read", access] => serve(|path| gltf_crate::read(path, access.parse()?)),
         ["gltf-interleave", access] => serve(|path| gltf_crate::interleave(path, access.parse()?)),
+        ["oxide-decode", access] => serve(|path| gltf_crate::decode_draco(path, access.parse()?)),
         _ => bail!("unknown task {arguments:?}: bench/jobs.py lists the tasks"),
     }
 }

@@ -48,6 +48,16 @@ pub fn with_model<T>(
     access: Access,
     work: impl FnOnce(&Document, &[&[u8]]) -> Result<T>,
 ) -> Result<T> {
+    with_compressed_model(path, access, "", work)
+}
+
+/// The same, for `work` that can decode the compression extension of this name.
+pub fn with_compressed_model<T>(
+    path: &Path,
+    access: Access,
+    known: &str,
+    work: impl FnOnce(&Document, &[&[u8]]) -> Result<T>,
+) -> Result<T> {
     let file = access.load(path)?;
     let bytes = (*file).as_ref();
     let glb = bytes.starts_with(b"glTF").then(|| Glb::from_slice(bytes));
@@ -58,7 +68,7 @@ pub fn with_model<T>(
     // Reading an uncompressed fallback would be a different job, with different values.
     if let Some(codec) = document
         .extensions_used()
-        .find(|name| name.ends_with("_compression"))
+        .find(|&name| name.ends_with("_compression") && name != known)
     {
         bail!("no decoder for {codec}");
     }

@@ -1,16 +1,18 @@
 //! The `gltf` crate at its best: no validation, no images, shared accessors decoded once.
 
+mod draco;
 mod elements;
 mod files;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use gltf::{Accessor, Semantic};
+use gltf::{Accessor, Primitive, Semantic};
 use serde_json::Value;
 
 use crate::protocol::measure;
 use crate::streams;
+pub use draco::decode as decode_draco;
 use elements::{Columns, Packed, read_floats, read_indices};
 use files::{Access, with_model};
 
@@ -31,11 +33,7 @@ pub fn decode(path: &Path, access: Access) -> Result<Value> {
             let count = document.accessors().len();
             let (mut floats, mut indices) = (Decoded::new(count), Decoded::new(count));
             for primitive in document.meshes().flat_map(|mesh| mesh.primitives()) {
-                let attributes = primitive.attributes().map(|(_, accessor)| accessor);
-                let targets = primitive
-                    .morph_targets()
-                    .flat_map(|target| [target.positions(), target.normals(), target.tangents()]);
-                for accessor in attributes.chain(targets.flatten()) {
+                for accessor in float_accessors(&primitive) {
                     floats.add(&accessor, || read_floats(&accessor, buffers, Packed))?;
                 }
                 if let Some(accessor) = primitive.indices() {
@@ -48,6 +46,15 @@ pub fn decode(path: &Path, access: Access) -> Result<Value> {
     measure(run, |(floats, indices)| {
         streams::describe(floats.uses(), indices.uses())
     })
+}
+
+/// A primitive's attributes, and those of its morph targets.
+fn float_accessors<'a>(primitive: &Primitive<'a>) -> impl Iterator<Item = Accessor<'a>> + use<'a> {
+    let attributes = primitive.attributes().map(|(_, accessor)| accessor);
+    let targets = primitive
+        .morph_targets()
+        .flat_map(|target| [target.positions(), target.normals(), target.tangents()]);
+    attributes.chain(targets.flatten())
 }
 
 /// Each primitive's positions and indices, in vectors of their own.

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::reader::Reader;
 
 const BASE: u32 = 4096;
@@ -18,7 +18,11 @@ pub(crate) struct BitDecoder<'a> {
 
 impl<'a> BitDecoder<'a> {
     pub fn read(reader: &mut Reader<'a>) -> Result<Self> {
-        let one = reader.u8()?.wrapping_neg().into();
+        let one = match reader.u8()? {
+            // Google's encoder never writes it, and decoders disagree on what it means.
+            0 => return Err(Error::Unsupported("a probability of zero")),
+            zero => 256 - u32::from(zero),
+        };
         let (bytes, state) = super::initial_state(reader.section()?, BASE)?;
         Ok(Self { state, one, bytes })
     }

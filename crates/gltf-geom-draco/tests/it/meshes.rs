@@ -167,7 +167,7 @@ impl Recipe {
             outer.insert_sub_metadata("a", inner.clone()).unwrap();
             outer.insert_sub_metadata("b", outer.clone()).unwrap();
             *mesh.metadata_or_insert().metadata_mut() = outer;
-            mesh.set_attribute_metadata(0, inner);
+            mesh.set_attribute_metadata(0, inner).unwrap();
         }
         mesh
     }
