@@ -164,12 +164,7 @@ JOBS = {
         [
             *library("decode"),
             Contender("google", "peer", lambda: [cgltf("map", draco=True)]),
-            Contender(
-                "draco-oxide",
-                "peer",
-                lambda: [rust("oxide-decode", "map")],
-                fault="it may number points and round values in its own way",
-            ),
+            Contender("draco-oxide", "peer", lambda: [rust("oxide-decode", "map")]),
         ],
         runs=3,
     ),

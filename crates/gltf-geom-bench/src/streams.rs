@@ -10,9 +10,10 @@ pub fn describe<'a>(
     indices: impl IntoIterator<Item = &'a [u32]>,
 ) -> Value {
     let mut bytes = 0;
-    let mut index_sum = 0u64;
+    let (mut index_sum, mut index_count) = (0u64, 0);
     for (stream, uses) in distinct(indices) {
         bytes += size_of_val(stream);
+        index_count += stream.len() as u64 * uses;
         index_sum = index_sum.wrapping_add(checksum(stream).wrapping_mul(uses));
     }
     let (mut sum, mut total_magnitude) = (index_sum, 0.0);
@@ -24,6 +25,7 @@ pub fn describe<'a>(
     json!({
         "checksum": format!("{sum:016x}"),
         "index_checksum": format!("{index_sum:016x}"),
+        "indices": index_count,
         "magnitude": total_magnitude,
         "output_bytes": bytes,
     })

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use bytemuck::{Pod, cast_slice};
 use draco_oxide_core::attribute::{Attribute, ComponentDataType};
 use gltf::{Document, Glb};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::elements::{Packed, read_floats, read_indices};
 use super::files::{Access, with_compressed_model};
@@ -32,7 +32,9 @@ pub fn decode(path: &Path, access: Access) -> Result<Value> {
         })
     };
     measure(run, |(floats, indices)| {
-        streams::describe(floats.uses(), indices.uses())
+        // It numbers points in its own way, so the checksums cannot be compared.
+        let all = streams::describe(floats.uses(), indices.uses());
+        json!({ "indices": all["indices"], "output_bytes": all["output_bytes"] })
     })
 }
 
