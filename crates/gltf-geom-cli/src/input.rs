@@ -16,7 +16,7 @@ pub struct Reading {
 
     /// The most that one file may expand to, such as 500M or 8G [default: 2G + 64 times its size]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size, display_order = 101)]
-    max_bytes: Option<u64>,
+    pub max_bytes: Option<u64>,
 
     /// Also allow buffers anywhere below this folder, not just below the model's own
     #[arg(long, global = true, value_name = "DIR", value_parser = folder, display_order = 102)]

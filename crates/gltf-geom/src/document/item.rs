@@ -191,7 +191,6 @@ impl<T: Listed> FromJson for Items<T> {
         };
         let outer = json.parent;
         let read = json.list(peek, &mut items, |json, index, peek| {
-            memory::interrupt::tick();
             json.parent = outer.or(Some((T::COLLECTION, index)));
             Item::read(json, peek, index)
         });

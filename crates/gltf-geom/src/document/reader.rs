@@ -185,6 +185,7 @@ impl<'j> Reader<'j> {
         let mut next = self.jiter.known_array().map_err(self.syntax())?;
         let mut number = 0;
         while let Some(peek) = next {
+            memory::interrupt::tick();
             item(self, number, peek).map_err(|error| error.inside(number))?;
             number += 1;
             next = self.jiter.array_step().map_err(self.syntax())?;
