@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gltf_geom::gpu::{Api, Attribute, Constant, PlannedPrimitive, Repack, UploadPlan};
 use gltf_geom::scene::{Bounds, Flatten, Pose};
+use gltf_geom::sizes::Sizes;
 use gltf_geom::summary::{AccessorSummary, PrimitiveSummary, Summary};
 use gltf_geom::{Asset, Printable};
 use serde::Serialize;
@@ -20,6 +21,7 @@ use crate::table::{self, bytes, counted, grouped, titled};
 Examples:
   gltf-geom info model.glb
   gltf-geom info model.glb --bounds
+  gltf-geom info model.glb --sizes
   gltf-geom info model.glb --api webgpu
   gltf-geom info *.glb --json")]
 pub struct Info {
@@ -34,6 +36,10 @@ pub struct Info {
     /// Also read the default scene, and give its exact bounds in the world
     #[arg(long)]
     bounds: bool,
+
+    /// In place of the meshes, show where the bytes of the model's files go, and its largest items
+    #[arg(long, conflicts_with_all = ["mesh", "api"])]
+    sizes: bool,
 
     /// Print one JSON object for each file, a line each
     #[arg(long)]
@@ -54,6 +60,8 @@ struct Report<'a> {
     summary: Summary,
     #[serde(flatten)]
     world: Option<World>,
+    #[serde(flatten)]
+    sizes: Option<Sizes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     upload: Option<UploadPlan<'a>>,
 }
@@ -118,6 +126,11 @@ impl Info {
         Ok(Report {
             upload: upload.transpose().in_file(file)?,
             world: self.bounds.then(world).transpose().in_file(file)?,
+            sizes: self
+                .sizes
+                .then(|| asset.sizes())
+                .transpose()
+                .in_file(file)?,
             file: file.display().to_string(),
             summary: asset.summary().in_file(file)?,
         })
@@ -127,6 +140,9 @@ impl Info {
         let summary = &report.summary;
         writeln!(out, "{}", Printable(&report.file))?;
         table::columns(out, "  ", "<<", &overview(report))?;
+        if let Some(sizes) = &report.sizes {
+            return print_sizes(out, sizes);
+        }
         let mut planned = report.upload.iter().flat_map(|plan| {
             plan.primitives()
                 .iter()
@@ -232,6 +248,43 @@ fn overview(
         );
     }
     rows
+}
+
+fn print_sizes(out: &mut impl Write, sizes: &Sizes) -> io::Result<()> {
+    let total: u64 = sizes.stored.values().sum();
+    let row = |label: String, stored: u64, decoded: u64| {
+        let share = format!("{:.1}%", 100.0 * stored as f64 / total as f64);
+        vec![label, bytes(stored), share, bytes(decoded)]
+    };
+    let heading = |label| {
+        [label, "stored", "share", "decoded"]
+            .map(String::from)
+            .to_vec()
+    };
+
+    let mut rows = vec![heading("content")];
+    for (content, &stored) in sizes
+        .stored
+        .iter()
+        .filter(|(content, stored)| **stored > 0 || sizes.decoded[content] > 0)
+    {
+        rows.push(row(content.to_string(), stored, sizes.decoded[content]));
+    }
+    let decoded = sizes.decoded.values().copied().fold(0, u64::saturating_add);
+    rows.push(row("total".to_owned(), total, decoded));
+    if !sizes.largest.is_empty() {
+        rows.extend([vec![String::new(); 4], heading("largest items")]);
+    }
+    for item in &sizes.largest {
+        let title = titled(item.kind, item.index, item.name.as_deref());
+        rows.push(row(title, item.stored, item.decoded));
+    }
+    writeln!(out)?;
+    table::columns(out, "", "<>>>", &rows)?;
+    for error in &sizes.unreadable {
+        writeln!(out, "not counted: {}", Printable(error))?;
+    }
+    Ok(())
 }
 
 fn named(name: &Option<String>) -> String {

@@ -47,7 +47,7 @@ impl Asset {
     }
 
     fn accessor_count(&self, py: Python<'_>) -> PyResult<usize> {
-        self.read(py, |asset| Ok(asset.accessor_count()))
+        self.read(py, |asset| Ok(asset.accessors().len()))
     }
 
     /// Each primitive's mesh, and its position in that.
@@ -65,7 +65,7 @@ impl Asset {
                 let animation = asset.animation(index)?;
                 Ok((animation.name().map(str::to_owned), animation.duration()))
             };
-            (0..asset.animation_count()?).map(describe).collect()
+            (0..asset.animations()?.len()).map(describe).collect()
         })
     }
 

@@ -15,7 +15,7 @@ use crate::explain::{self, Explanation, Subject};
 use crate::gpu::{PlanOptions, UploadPlan};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
-use crate::scene::{self, Animation, AnimationId, Flatten, Pose, PosedScene, Poser, WorldMesh};
+use crate::scene::{AnimationId, DecodedAnimation, Flatten, Pose, PosedScene, Poser, WorldMesh};
 use crate::source::{Resolver, Settings, Source, open_file};
 use crate::summary::Summary;
 
@@ -86,11 +86,6 @@ impl<'a> Asset<'a> {
         Primitive::at(&self.source, mesh, primitive)
     }
 
-    /// The number of accessors.
-    pub fn accessor_count(&self) -> usize {
-        self.source.document.accessors.len()
-    }
-
     /// Any accessor, by its position in `/accessors`.
     pub fn accessor(&self, index: usize) -> Result<Accessor<'_>> {
         Accessor::by_index(&self.source, index)
@@ -154,7 +149,7 @@ impl<'a> Asset<'a> {
 
     /// The scene as one mesh in world space: the triangles that a viewer shows.
     ///
-    /// See [`scene`] for an example.
+    /// See [`scene`](crate::scene) for an example.
     pub fn flatten(&self, pose: &Pose, options: &Flatten) -> Result<WorldMesh> {
         self.poser(options).once(pose)
     }
@@ -169,29 +164,9 @@ impl<'a> Asset<'a> {
         PosedScene::new(&self.source, pose)
     }
 
-    /// Every scene.
-    pub fn scenes(&self) -> Result<Vec<scene::Scene>> {
-        scene::scenes(&self.source)
-    }
-
-    /// Every node.
-    pub fn nodes(&self) -> Result<Vec<scene::Node>> {
-        scene::nodes(&self.source)
-    }
-
-    /// Every skin.
-    pub fn skins(&self) -> Result<Vec<scene::Skin>> {
-        scene::skins(&self.source)
-    }
-
-    /// The number of animations.
-    pub fn animation_count(&self) -> Result<usize> {
-        Ok(self.source.animations()?.len())
-    }
-
-    /// One animation with its keys, by position or by name.
-    pub fn animation(&self, id: impl Into<AnimationId>) -> Result<Animation> {
-        Animation::load(&self.source, &id.into())
+    /// Finds an animation by position or by name, and [decodes](crate::scene::Animation::decode) it.
+    pub fn animation(&self, id: impl Into<AnimationId>) -> Result<DecodedAnimation> {
+        DecodedAnimation::load(&self.source, &id.into())
     }
 
     /// What the file holds, from its JSON alone.
@@ -217,7 +192,7 @@ impl<'a> Asset<'a> {
         self.source.release();
     }
 
-    /// The JSON text, for reading what this library leaves alone, such as materials.
+    /// The JSON text, as the file has it.
     pub fn json(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.source.json())
     }
@@ -240,7 +215,7 @@ impl fmt::Debug for Asset<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut f = f.debug_struct("Asset");
         f.field("meshes", &self.source.document.meshes.len())
-            .field("accessors", &self.accessor_count());
+            .field("accessors", &self.source.document.accessors.len());
         f.finish_non_exhaustive()
     }
 }

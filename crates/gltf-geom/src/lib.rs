@@ -18,6 +18,7 @@
 //! |---|---|
 //! | a primitive's own values | [`Primitive`], [`Accessor`], [`Geometry`] |
 //! | what a viewer draws | [`scene`] |
+//! | nodes, skins, animations, cameras and lights | [`scene`] |
 //! | materials, textures and images | [`material`] |
 //! | vertex buffers for a graphics API | [`gpu`] |
 //! | what is wrong with a file | [`check`], [`Asset::explain`] |
@@ -60,8 +61,10 @@ mod kernel;
 pub mod material;
 mod memory;
 mod mesh;
+mod metadata;
 mod normalized;
 pub mod scene;
+pub mod sizes;
 mod source;
 pub mod summary;
 
@@ -75,7 +78,8 @@ pub use explain::{ExplainedComponent, Explanation, Hop, Subject};
 pub use handle::List;
 pub use memory::interrupt::interruptible;
 pub use memory::set_huge_pages;
-pub use mesh::{Mode, Primitive, Target};
+pub use mesh::{Mesh, Mode, Primitive, Target};
+pub use metadata::Metadata;
 pub use normalized::{normalize, quantize};
 
 /// Runs the Rust examples of the README and the manual.

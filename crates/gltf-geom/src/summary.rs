@@ -7,6 +7,8 @@ use crate::document::{self, Attributes, Int, Item};
 use crate::element::Format;
 use crate::error::Result;
 use crate::mesh::{Mode, Primitive};
+use crate::metadata::Metadata;
+use crate::scene;
 use crate::source::{Origin, Source};
 
 /// An outline of an asset. Counts are the declared ones: no buffer is read to make it.
@@ -128,8 +130,7 @@ pub struct AnimationSummary {
 impl Summary {
     pub(crate) fn of(source: &Source<'_>) -> Result<Self> {
         spend(source)?;
-        let (document, json) = (&source.document, source.json());
-        let asset = document.asset.as_ref();
+        let (document, metadata) = (&source.document, Metadata(source));
         let strings = |names: &[Box<str>]| names.iter().map(|name| name.to_string()).collect();
         let default_scene = document.scene.position().unwrap_or(0);
         let scene = |(index, scene): (usize, &Item<document::Scene>)| SceneSummary {
@@ -148,10 +149,8 @@ impl Summary {
                 "glTF"
             },
             size: source.length,
-            version: asset
-                .and_then(|asset| string(&asset.version))
-                .unwrap_or_default(),
-            generator: asset.and_then(|asset| string(&asset.generator.get(json).ok()?)),
+            version: metadata.version().into(),
+            generator: metadata.generator(),
             extensions_used: strings(&document.extensions_used),
             extensions_required: strings(&document.extensions_required),
             refusal: source
@@ -284,8 +283,7 @@ fn accessor(source: &Source<'_>, name: &str, reference: Int, in_draco: bool) -> 
 fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
     // Many samplers share their input, whose `max` is read from the text each time it is asked for.
     let mut ends = std::collections::HashMap::new();
-    let mut end = |sampler: &document::Sampler| {
-        let input = sampler.input.position()?;
+    let mut end = |input: usize| {
         *ends.entry(input).or_insert_with(|| {
             source
                 .document
@@ -301,11 +299,7 @@ fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
     let describe = |animation: &document::Animation| AnimationSummary {
         name: string(&animation.name),
         channels: animation.channels.len(),
-        duration: animation
-            .samplers
-            .iter()
-            .filter_map(&mut end)
-            .reduce(f64::max),
+        duration: scene::duration(animation, &mut end),
     };
     Ok(source
         .animations()?

@@ -61,8 +61,7 @@ fn three_digits(length: f64) -> String {
 pub fn pose(asset: &Asset<'_>, posing: &Posing) -> Result<String> {
     let mut facts = Vec::new();
     if let Some(scene) = posing.scene {
-        let scenes = asset.scenes().unwrap_or_default();
-        let name = scenes.get(scene).and_then(|scene| scene.name.as_deref());
+        let name = asset.scenes()?.get(scene).and_then(|scene| scene.name());
         facts.push(titled("scene", scene, name));
     }
     if let Some(given) = posing.animation.as_deref() {
@@ -80,21 +79,20 @@ pub fn pose(asset: &Asset<'_>, posing: &Posing) -> Result<String> {
 
 /// Says that the scene draws nothing, and names another that does.
 pub fn emptiness(asset: &Asset<'_>, shown: &PosedScene<'_>) -> String {
-    let scenes = asset.scenes().unwrap_or_default();
+    let scenes = asset.scenes().into_iter().flatten();
     let has_other_meshes = |index| {
         let posed = asset.posed(&Pose::new().scene(index));
         posed.is_ok_and(|posed| ![&[], shown.placements()].contains(&posed.placements()))
     };
     let other = scenes
-        .iter()
         .enumerate()
-        .filter(|(_, scene)| !scene.nodes.is_empty())
+        .filter(|(_, scene)| scene.nodes().is_ok_and(|roots| !roots.is_empty()))
         .take(MOST_SCENES_TRIED)
         .find(|&(index, _)| has_other_meshes(index));
     match other {
         Some((index, scene)) => format!(
             "The scene draws nothing. There are meshes in {}: try --scene {index}",
-            titled("scene", index, scene.name.as_deref())
+            titled("scene", index, scene.name())
         ),
         None => "The scene draws nothing.".to_owned(),
     }

@@ -71,3 +71,21 @@ fn one_bad_file_does_not_keep_the_others_from_being_listed() {
     assert_eq!(run.status, Some(1));
     assert!(run.stderr.contains("b.glb"), "{}", run.stderr);
 }
+
+#[test]
+fn sizes_total_the_file_and_name_the_largest_items() {
+    let (model, folder) = (quantized(), folder_with(&quantized()));
+    let text = run(folder.path(), &["info", "a.glb", "--sizes"]).output();
+    let row = |start| {
+        let line = text.lines().find(|line| line.starts_with(start)).unwrap();
+        Vec::from_iter(line.split_whitespace().filter(|word| !word.ends_with('%'))).join(" ")
+    };
+    assert_eq!(row("vertices"), "vertices 48 B 72 B");
+    assert_eq!(row("mesh 0"), r#"mesh 0 "wheel" 90 B 120 B"#);
+
+    let json = run(folder.path(), &["info", "a.glb", "--sizes", "--json"]).output();
+    let json: Value = serde_json::from_str(&json).unwrap();
+    let sizes = json["sizes"].as_object().unwrap().values();
+    let total: u64 = sizes.map(|size| size.as_u64().unwrap()).sum();
+    assert_eq!(total, model.glb().len() as u64);
+}

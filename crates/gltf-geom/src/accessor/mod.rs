@@ -1,5 +1,6 @@
 //! Accessors: typed lists of elements, wherever and however they are stored.
 
+mod declared;
 mod layout;
 mod read;
 mod schedule;

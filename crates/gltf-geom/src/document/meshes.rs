@@ -78,6 +78,14 @@ impl Listed for Mesh {
     }
 }
 
+impl Mesh {
+    /// The most morph targets that any of the primitives has.
+    pub fn target_count(&self) -> usize {
+        let counts = self.primitives.iter().map(|it| it.lenient().targets.len());
+        counts.max().unwrap_or(0)
+    }
+}
+
 impl Primitive {
     pub fn draco(&self) -> Option<&Draco> {
         self.extensions.as_ref()?.draco.as_ref()

@@ -1,8 +1,9 @@
 //! Scenes, nodes, skins and animations, as written.
 
 use super::reader::{Deferred, Reader, json_object};
-use super::{Attributes, Int};
+use super::{Attributes, Int, Item};
 use crate::error::{ErrorKind, Result};
+use crate::memory;
 
 json_object! {
     struct Scene in "scenes" {
@@ -29,6 +30,11 @@ json_object! {
     struct NodeExtensions {
         b"EXT_mesh_gpu_instancing" => instancing: Option<Instancing>,
         b"KHR_node_visibility" => visibility: Option<Visibility>,
+        b"KHR_lights_punctual" => light: Deferred<NodeLight>,
+    }
+
+    struct NodeLight {
+        b"light" => light: Int = Int::read_optional,
     }
 
     struct Instancing {
@@ -55,6 +61,8 @@ json_object! {
     struct Channel {
         b"sampler" => sampler: Int,
         b"target" => target: Option<ChannelTarget>,
+        b"extensions" => extensions: Deferred<()>,
+        b"extras" => extras: Deferred<()>,
     }
 
     struct ChannelTarget {
@@ -87,6 +95,15 @@ fn refuse_external_asset(json: &mut Reader<'_>) -> Result<()> {
     }
 }
 
+impl Channel {
+    /// The pointer of KHR_animation_pointer.
+    pub fn pointer(&self) -> Option<&str> {
+        let target = self.target.as_ref()?;
+        let extensions = target.extensions.as_ref()?;
+        (target.path.as_deref() == Some("pointer")).then_some(&extensions.animation_pointer.pointer)
+    }
+}
+
 impl Node {
     /// The accessors of EXT_mesh_gpu_instancing.
     pub fn instancing(&self) -> Option<&Attributes> {
@@ -101,4 +118,23 @@ impl Node {
             .and_then(|all| all.visibility.as_ref());
         visibility.and_then(|visibility| visibility.visible) != Some(false)
     }
+}
+
+/// Each node's first parent.
+pub(crate) fn parents(nodes: &[Item<Node>]) -> Result<Vec<Option<usize>>> {
+    let mut parents = memory::with_capacity(nodes.len())?;
+    parents.resize(nodes.len(), None);
+    for (parent, node) in nodes.iter().enumerate() {
+        for child in node
+            .lenient()
+            .children
+            .iter()
+            .filter_map(|child| child.position())
+        {
+            parents
+                .get_mut(child)
+                .map(|known: &mut Option<usize>| known.get_or_insert(parent));
+        }
+    }
+    Ok(parents)
 }

@@ -58,6 +58,8 @@ json_object! {
         b"version" => version: Option<Box<str>>,
         b"minVersion" => min_version: Option<Box<str>>,
         b"generator" => generator: Deferred<Box<str>>,
+        b"copyright" => copyright: Deferred<Box<str>>,
+        b"extras" => extras: Deferred<()>,
         b"extensions" => extensions: Deferred<()>,
     }
 

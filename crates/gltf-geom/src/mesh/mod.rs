@@ -2,11 +2,13 @@
 
 pub(crate) mod generate;
 mod indices;
+mod item;
 mod meaning;
 mod primitive;
 mod topology;
 
 pub(crate) use indices::{IndexRule, flattened};
+pub use item::Mesh;
 pub(crate) use meaning::Meaning;
 pub use primitive::{Primitive, Target};
 pub use topology::Mode;

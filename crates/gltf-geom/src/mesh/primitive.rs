@@ -3,10 +3,11 @@
 use std::fmt;
 
 use crate::accessor::{Accessor, DracoList, Layout};
-use crate::document::{self, Int, Item};
+use crate::document::{self, Int, Item, Json};
 use crate::element::ElementType;
 use crate::error::{Error, ErrorKind, Result};
-use crate::material::Material;
+use crate::handle::{List, raw_json};
+use crate::material::{Material, Variant};
 use crate::source::Source;
 
 use super::Mode;
@@ -46,18 +47,21 @@ pub struct Target<'a> {
 
 impl<'a> Primitive<'a> {
     /// Every primitive of a mesh that exists.
-    pub(crate) fn in_mesh(
-        source: &'a Source<'a>,
-        mesh: usize,
-    ) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let primitives = source.document.meshes[mesh].primitives.iter().enumerate();
-        primitives.map(move |(index, item)| Self {
+    pub(crate) fn in_mesh(source: &'a Source<'a>, mesh: usize) -> List<'a, Self> {
+        let count = source.document.meshes[mesh].primitives.len();
+        List::new(source, mesh, count, Self::existing)
+    }
+
+    #[inline]
+    fn existing(source: &'a Source<'a>, mesh: usize, index: usize) -> Self {
+        let item = &source.document.meshes[mesh].primitives[index];
+        Self {
             source,
             json: item.lenient(),
             item,
             mesh,
             index,
-        })
+        }
     }
 
     pub(crate) fn all(source: &'a Source<'a>) -> impl Iterator<Item = Self> + Clone {
@@ -73,14 +77,7 @@ impl<'a> Primitive<'a> {
         let missing = || {
             Error::no_such("primitive", index, primitives.len()).at(format_args!("/meshes/{mesh}"))
         };
-        let item = primitives.get(index).ok_or_else(missing)?;
-        Ok(Self {
-            source,
-            json: item.lenient(),
-            item,
-            mesh,
-            index,
-        })
+        Self::in_mesh(source, mesh).get(index).ok_or_else(missing)
     }
 
     /// The position of this primitive's mesh in `/meshes`.
@@ -107,6 +104,45 @@ impl<'a> Primitive<'a> {
     pub fn base_color(&self) -> Result<[f32; 4]> {
         let material = self.checked_material()?;
         material.map_or(Ok([1.0; 4]), |material| material.base_color())
+    }
+
+    /// The material that takes the place of its own in each variant that changes it.
+    pub fn variant_materials(&self) -> Result<Vec<(Variant<'a>, Material<'a>)>> {
+        const VARIANTS: &str = "KHR_materials_variants";
+        let Some(extensions) = &self.item.needing(&["extensions"])?.extensions else {
+            return Ok(Vec::new());
+        };
+        let (source, mut pairs) = (self.source, Vec::new());
+        let mut add = |mapping: &document::VariantMapping| {
+            let missing = ErrorKind::Missing {
+                property: "material",
+            };
+            let material =
+                Material::follow(source, mapping.material, "material")?.ok_or(missing)?;
+            let variants = mapping.variants.get(source.json());
+            for variant in variants
+                .map_err(|error| error.inside("variants"))?
+                .unwrap_or_default()
+            {
+                pairs
+                    .extend(Variant::follow(source, variant, "variants")?.map(|it| (it, material)));
+            }
+            Ok(())
+        };
+        let added = extensions.variants.get(source.json()).and_then(|json| {
+            let mut mappings = json.iter().flat_map(|json| &json.mappings).enumerate();
+            mappings.try_for_each(|(index, mapping)| {
+                add(mapping).map_err(|error: Error| error.inside(index).inside("mappings"))
+            })
+        });
+        added.map_err(|error| self.blame(error.inside(VARIANTS).inside("extensions")))?;
+        Ok(pairs)
+    }
+
+    raw_json!('a);
+
+    pub(super) fn member(&self, key: &str) -> Option<Json<'a>> {
+        self.item.json(self.source.json()).get(key)
     }
 
     pub(crate) fn checked_material(&self) -> Result<Option<Material<'a>>> {

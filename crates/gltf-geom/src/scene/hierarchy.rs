@@ -1,7 +1,7 @@
 //! Lists a scene's nodes, parents first, without recursion.
 
 use super::tree;
-use crate::document::{Item, Node};
+use crate::document::{Item, Node, parents};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget};
 use crate::source::Source;
@@ -126,34 +126,10 @@ fn listed_roots(source: &Source<'_>, chosen: Option<usize>) -> Result<Option<Vec
     let count = source.scenes()?.len();
     let index = match chosen {
         Some(index) if index >= count => return Err(Error::no_such("scene", index, count)),
-        Some(index) => index,
-        None if count == 0 => return Ok(None),
-        None => source
-            .document
-            .scene
-            .optional_reference("scene", "scenes", count)?
-            .unwrap_or(0),
+        None => tree::default_scene(source)?,
+        chosen => chosen,
     };
-    Ok(Some(tree::scene(source, index)?.nodes))
-}
-
-/// Each node's first parent.
-fn parents(nodes: &[Item<Node>]) -> Result<Vec<Option<usize>>> {
-    let mut parents = memory::with_capacity(nodes.len())?;
-    parents.resize(nodes.len(), None);
-    for (parent, node) in nodes.iter().enumerate() {
-        for child in node
-            .lenient()
-            .children
-            .iter()
-            .filter_map(|child| child.position())
-        {
-            parents
-                .get_mut(child)
-                .map(|known: &mut Option<usize>| known.get_or_insert(parent));
-        }
-    }
-    Ok(parents)
+    index.map(|index| tree::roots(source, index)).transpose()
 }
 
 fn cycle(node: usize) -> Error {

@@ -15,9 +15,9 @@ use crate::source::Source;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Instances {
     pub count: usize,
-    translation: Option<StreamId>,
-    rotation: Option<StreamId>,
-    scale: Option<StreamId>,
+    pub translation: Option<StreamId>,
+    pub rotation: Option<StreamId>,
+    pub scale: Option<StreamId>,
 }
 
 impl Instances {
@@ -125,7 +125,7 @@ impl Instances {
     }
 }
 
-fn blame(node: usize, error: Error) -> Error {
+pub(super) fn blame(node: usize, error: Error) -> Error {
     error.at(format_args!(
         "/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes"
     ))

@@ -10,15 +10,20 @@
 //! # Ok::<(), gltf_geom::Error>(())
 //! ```
 //!
-//! To keep instancing, or to pose on the GPU, use [`Asset::posed`](crate::Asset::posed) and the
-//! plain data of [`Node`], [`Skin`] and [`Animation`].
+//! To keep instancing, or to pose on the GPU, use [`Asset::posed`](crate::Asset::posed) or the
+//! file's own [`Node`]s, [`Skin`]s and [`Animation`]s.
 
 mod animation;
+mod bounds;
+mod camera;
+mod channels;
 mod faults;
 mod flatten;
 mod graph;
 mod hierarchy;
 mod instances;
+mod light;
+mod nodes;
 mod placement;
 mod pose;
 mod posed;
@@ -30,15 +35,15 @@ mod values;
 mod world;
 
 pub(crate) use animation::duration;
-pub use animation::{Animation, AnimationId, Channel, Interpolation, Property};
+pub use animation::{AnimationId, DecodedAnimation, DecodedChannel, Interpolation, Property};
+pub use camera::{Camera, Projection};
+pub use channels::{Animation, Channel};
 pub use flatten::{Flatten, Poser, Want};
+pub use light::{Light, LightKind};
+pub use nodes::{InstanceArrays, Node, Scene, Skin};
 pub use placement::Placement;
 pub use pose::Pose;
 pub use posed::PosedScene;
 pub use sample::Samples;
-pub use skin::Skin;
-pub(crate) use skin::skins;
 pub use transform::Transform;
-pub use tree::{Node, Scene};
-pub(crate) use tree::{nodes, scenes};
 pub use world::{Bounds, MeshRange, MeshView, WorldMesh};

@@ -16,18 +16,6 @@ const JOINT_SIZE: usize = 240;
 
 const BIND_MATRICES: &str = "inverseBindMatrices";
 
-/// One entry of `/skins`.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Skin {
-    /// The name.
-    pub name: Option<String>,
-    /// The node of each joint. `JOINTS_n` attributes are positions in this list.
-    pub joints: Vec<usize>,
-    /// A matrix for each joint, by columns; the identity where the file gives none.
-    pub inverse_bind_matrices: Vec<[f32; 16]>,
-}
-
 /// A skin as it is written. Some of its joints may lack a node or a matrix.
 pub(super) struct Joints {
     /// The position in `/skins`.
@@ -176,35 +164,23 @@ pub(super) fn has_joints(primitive: &Primitive<'_>) -> bool {
         .any(|name| matches!(name, "JOINTS_0" | "WEIGHTS_0"))
 }
 
-pub(crate) fn skins(source: &Source<'_>) -> Result<Vec<Skin>> {
+/// A matrix for each of a skin's joints. Only a joint that has no weight may lack its own.
+pub(super) fn inverse_bind_matrices(source: &Source<'_>, skin: usize) -> Result<Vec<[f32; 16]>> {
     let (mut budget, mut weighted) = (source.budget(), WeightedJoints::default());
-    let mut skins = memory::with_capacity(source.skins()?.len())?;
-    for (index, skin) in source.skins()?.iter().enumerate() {
-        let (json, joints) = (skin.get()?, Joints::load(source, index, &mut budget)?);
-        let nodes = tree::node_list(&json.joints, "joints", source.nodes()?.len());
-        let nodes = nodes.map_err(|error| error.at(format_args!("/skins/{index}")))?;
-
-        let unbound: Vec<_> = (joints.inverse_binds.len()..nodes.len()).collect();
-        if !unbound.is_empty() {
-            budget.spend(source.nodes()?.len() as u64, size_of::<usize>())?;
-            let users = source.nodes()?.iter().enumerate();
-            for (node, _) in users.filter(|(_, node)| node.lenient().skin.position() == Some(index))
+    let joints = Joints::load(source, skin, &mut budget)?;
+    let unbound: Vec<_> = (joints.inverse_binds.len()..joints.nodes.len()).collect();
+    if !unbound.is_empty() {
+        budget.spend(source.nodes()?.len() as u64, size_of::<usize>())?;
+        let users = source.nodes()?.iter().enumerate();
+        for (node, _) in users.filter(|(_, node)| node.lenient().skin.position() == Some(skin)) {
+            if let Some(mesh) = tree::mesh_of(source, node)?
+                && let Some(joint) = weighted.first_of(source, mesh, &unbound, &mut budget)?
             {
-                if let Some(mesh) = tree::mesh_of(source, node)?
-                    && let Some(joint) = weighted.first_of(source, mesh, &unbound, &mut budget)?
-                {
-                    joints.require_joint(source, joint)?;
-                }
+                joints.require_joint(source, joint)?;
             }
         }
-
-        let mut inverse_bind_matrices = joints.inverse_binds;
-        inverse_bind_matrices.resize(nodes.len(), glam::Mat4::IDENTITY.to_cols_array());
-        skins.push(Skin {
-            name: json.name.as_deref().map(Into::into),
-            joints: nodes,
-            inverse_bind_matrices,
-        });
     }
-    Ok(skins)
+    let mut matrices = joints.inverse_binds;
+    matrices.resize(joints.nodes.len(), glam::Mat4::IDENTITY.to_cols_array());
+    Ok(matrices)
 }

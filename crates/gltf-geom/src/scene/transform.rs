@@ -27,6 +27,33 @@ impl Transform {
         columns(self.affine())
     }
 
+    /// [`Self::matrix`], rounded to `f32`.
+    pub fn matrix_f32(&self) -> [f32; 16] {
+        self.matrix().map(|value| value as f32)
+    }
+
+    /// The translation, the rotation as x, y, z and w, and the scale. A matrix loses any shear.
+    pub fn parts(&self) -> ([f64; 3], [f64; 4], [f64; 3]) {
+        match *self {
+            Self::Parts {
+                translation,
+                rotation,
+                scale,
+            } => (translation, rotation, scale),
+            Self::Matrix(_) => self.into_parts().parts(),
+        }
+    }
+
+    /// [`Self::parts`], rounded to `f32`.
+    pub fn parts_f32(&self) -> ([f32; 3], [f32; 4], [f32; 3]) {
+        let ((translation, rotation, scale), narrow) = (self.parts(), |value| value as f32);
+        (
+            translation.map(narrow),
+            rotation.map(narrow),
+            scale.map(narrow),
+        )
+    }
+
     /// A node's transform at rest, with NaN for a part that is malformed.
     #[inline]
     pub(super) fn of(node: &Item<document::Node>) -> Self {

@@ -161,7 +161,7 @@ impl Folder {
 }
 
 /// The path without `.`, and with each `..` applied to the name before it, if there is one.
-pub(super) fn without_dots(path: &Path) -> PathBuf {
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

@@ -20,6 +20,7 @@ use once_cell::sync::OnceCell;
 
 pub(crate) use buffers::{Bytes, Origin};
 pub(crate) use extensions::is_unknown;
+pub(crate) use folder::without_dots;
 pub(crate) use model::{Model, open_file};
 pub(crate) use resolver::Resolver;
 pub(crate) use views::{Place, View};
@@ -56,6 +57,7 @@ pub(crate) struct Source<'a> {
     images: images::Images,
     lights: Lazy<document::Light>,
     variants: Lazy<document::Variant>,
+    parents: OnceCell<Vec<Option<usize>>>,
     resolved: resolver::Resolved,
     unpacked: compressed::Unpacked,
     /// What the last small read fetched, for the next one.
@@ -107,6 +109,7 @@ impl<'a> Source<'a> {
             images: Default::default(),
             lights: Default::default(),
             variants: Default::default(),
+            parents: OnceCell::new(),
             resolved: Default::default(),
             unpacked: Default::default(),
             window: Default::default(),
@@ -125,6 +128,11 @@ impl<'a> Source<'a> {
     /// The memory that the JSON takes: its text, and the arrays parsed so far.
     pub fn json_bytes(&self) -> u64 {
         self.json().len() as u64 + self.model.allowance.spent()
+    }
+
+    /// The size of the BIN chunk, or 0.
+    pub fn bin_length(&self) -> u64 {
+        self.model.bin.as_ref().map_or(0, |bin| bin.end - bin.start)
     }
 
     /// Whether any bytes may come from a source whose reads are worth avoiding.
@@ -163,12 +171,23 @@ impl<'a> Source<'a> {
         array.get(self.json(), &self.model.allowance)
     }
 
+    pub fn meshes(&self) -> Result<&[Item<document::Mesh>]> {
+        Ok(&self.document.meshes)
+    }
+
     pub fn scenes(&self) -> Result<&[Item<document::Scene>]> {
         self.items(&self.document.scenes)
     }
 
     pub fn nodes(&self) -> Result<&[Item<document::Node>]> {
         self.items(&self.document.nodes)
+    }
+
+    /// Each node's first parent.
+    pub fn parents(&self) -> Result<&[Option<usize>]> {
+        Ok(self
+            .parents
+            .get_or_try_init(|| document::parents(self.nodes()?))?)
     }
 
     pub fn skins(&self) -> Result<&[Item<document::Skin>]> {

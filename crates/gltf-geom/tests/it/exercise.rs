@@ -164,7 +164,7 @@ impl Calls {
         self.attempt("decode_only", || {
             asset.decode_only(&Selection::new().mesh(0).elements(1..3))
         });
-        for index in 0..asset.accessor_count().min(MOST_OF_EACH) {
+        for index in 0..asset.accessors().len().min(MOST_OF_EACH) {
             self.attempt("view_bytes", || asset.view_bytes(index));
             if let Some(accessor) = self.attempt("accessor", || asset.accessor(index)) {
                 self.accessor(&accessor);
@@ -174,6 +174,8 @@ impl Calls {
         for primitive in asset.primitives().take(MOST_OF_EACH) {
             self.primitive(asset, primitive);
         }
+        self.attempt("sizes", || asset.sizes());
+        self.items(asset);
         self.scene(asset);
         self.gpu(asset);
         if let Some(geometry) = self.attempt("decode", || asset.decode()) {
@@ -207,6 +209,8 @@ impl Calls {
         self.attempt("joints", || primitive.joints(0));
         self.attempt("weights", || primitive.weights(0));
         self.attempt("base_color", || primitive.base_color());
+        self.attempt("bounds", || primitive.bounds());
+        self.attempt("materials", || primitive.variant_materials());
 
         let positions = self
             .attempt("positions", || primitive.positions())
@@ -262,10 +266,44 @@ impl Calls {
         }
     }
 
+    /// Calls the methods of each list's first items.
+    fn items(&mut self, asset: &Asset<'_>) {
+        macro_rules! each {
+            ($($list:ident: $($method:ident),*;)*) => {$(
+                let list = self.attempt(stringify!($list), || asset.$list());
+                for item in list.into_iter().flatten().take(MOST_OF_EACH) {
+                    self.record((item.name(), item.extras(), item.extensions()));
+                    $(self.attempt(stringify!($list), || item.$method());)*
+                }
+            )*};
+        }
+        each! {
+            scenes: nodes;
+            nodes: children, parent, transform, mesh, skin, camera, light, weights, instances;
+            meshes: weights;
+            skins: joints, skeleton, inverse_bind_matrices;
+            animations: channels;
+            cameras: projection;
+            lights: kind, color, intensity, range;
+            materials: base_color, base_color_texture, normal_texture, alpha_mode, ior;
+            textures: image, sampler_state;
+            images: bytes, media_type;
+        }
+        let channels = asset
+            .animations()
+            .into_iter()
+            .flatten()
+            .flat_map(|it| it.channels());
+        for channel in channels.flatten().take(MOST_OF_EACH) {
+            self.attempt("channels", || channel.pointer());
+            self.attempt("channels", || channel.input().and(channel.output()));
+        }
+        for mesh in asset.meshes().into_iter().flatten().take(MOST_OF_EACH) {
+            self.record(mesh.target_names());
+        }
+    }
+
     fn scene(&mut self, asset: &Asset<'_>) {
-        self.attempt("scenes", || asset.scenes().map(drop));
-        self.attempt("nodes", || asset.nodes().map(drop));
-        self.attempt("skins", || asset.skins().map(drop));
         self.attempt("posed", || asset.posed(&Pose::new()));
         let everything = Flatten::new()
             .tangents(Want::Always)
@@ -282,7 +320,7 @@ impl Calls {
                 self.world(&world);
             }
         }
-        if self.attempt("animation_count", || asset.animation_count()) > Some(0) {
+        if self.attempt("animations", || asset.animations().map(|all| all.len())) > Some(0) {
             self.attempt("animation", || asset.animation(0));
             let (mut poser, pose) = (asset.poser(&Flatten::new()), Pose::new().animation(0, 0.5));
             if let Some(world) = self.attempt("poser", || poser.pose(&pose)) {
@@ -338,6 +376,14 @@ fn may_refuse_valid(call: &str, error: &Error) -> bool {
     match error.kind() {
         // `check` reads all that these do, within the same budget.
         _ if matches!(call, "open" | "decode") => false,
+        // `check` does not look at all that these read.
+        _ if matches!(
+            call,
+            "cameras" | "lights" | "materials" | "textures" | "images"
+        ) =>
+        {
+            true
+        }
         ErrorKind::NotFound { .. } | ErrorKind::Usage { .. } => true,
         ErrorKind::Budget { .. } | ErrorKind::Limit { .. } => true,
         ErrorKind::DoesNotFit { .. } => matches!(call, "integers" | "vertices" | "concat"),

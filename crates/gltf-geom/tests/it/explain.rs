@@ -25,7 +25,7 @@ fn every_elements_bytes_are_where_its_explanation_says() {
         ] {
             let path = form.write(folder.path(), name);
             let asset = Asset::open(&path).unwrap();
-            for index in 0..asset.accessor_count() {
+            for index in 0..asset.accessors().len() {
                 for element in 0..asset.accessor(index).unwrap().count() {
                     let explanation = asset.explain(Subject::Accessor(index), element).unwrap();
                     let (kind, bytes, position) = match explanation.hops.last().unwrap() {

@@ -209,7 +209,7 @@ fn animations_are_found_by_name_and_expose_their_decoded_keys() {
         panic!("{animation:?}")
     };
     assert_eq!(
-        (asset.animation_count().unwrap(), animation.duration()),
+        (asset.animations().unwrap().len(), animation.duration()),
         (1, 9.0)
     );
     assert_eq!(

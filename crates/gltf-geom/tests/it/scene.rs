@@ -279,31 +279,28 @@ fn instances_must_agree_in_count_and_fit_the_budget() {
 }
 
 #[test]
-fn the_tree_is_there_as_plain_data() {
+fn the_tree_is_there_as_the_file_has_it() {
     let nodes = json!([{"name": "hip", "children": [1], "scale": [2, 2, 2]}, {"mesh": 0, "skin": 0, "weights": [0.5]}]);
     let asset = placed(nodes)
         .with("/skins", json!([{"joints": [0]}]))
         .asset();
-    let nodes = asset.nodes().unwrap();
-    assert_eq!(
-        (nodes[0].name.as_deref(), &nodes[0].children[..]),
-        (Some("hip"), &[1][..])
-    );
+    let [hip, body] = [0, 1].map(|node| asset.nodes().unwrap().get(node).unwrap());
+    assert_eq!(hip.name(), Some("hip"));
+    assert!(hip.children().unwrap().map(|it| it.index()).eq([1]));
+    let transform = hip.transform().unwrap();
     assert!(matches!(
-        nodes[0].transform,
+        transform,
         Transform::Parts {
             scale: [2.0, 2.0, 2.0],
             ..
         }
     ));
-    assert_eq!(nodes[0].transform.matrix()[5], 2.0);
+    assert_eq!(transform.matrix()[5], 2.0);
+    assert_eq!(body.weights().unwrap().unwrap(), [0.5]);
+    let skin = body.skin().unwrap().unwrap();
+    assert!(skin.joints().unwrap().map(|it| it.index()).eq([0]));
     assert_eq!(
-        (nodes[1].mesh, nodes[1].skin, nodes[1].weights.clone()),
-        (Some(0), Some(0), Some(vec![0.5]))
-    );
-    assert_eq!(asset.scenes().unwrap()[0].nodes, [0]);
-    assert_eq!(
-        asset.skins().unwrap()[0].inverse_bind_matrices[0][..6],
+        skin.inverse_bind_matrices().unwrap()[0][..6],
         [1.0, 0.0, 0.0, 0.0, 0.0, 1.0]
     );
 }

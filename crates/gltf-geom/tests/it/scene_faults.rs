@@ -177,9 +177,14 @@ fn a_broken_joint_matters_only_if_it_has_weight() {
     let skins = |weight| {
         let mut model = skinned(&[json!({}), json!({})], &[(0, 1.0), (1, weight)]);
         faults[0].1(&mut model);
-        model.asset().skins()
+        model
+            .asset()
+            .skins()?
+            .get(0)
+            .unwrap()
+            .inverse_bind_matrices()
     };
-    assert_eq!(skins(0.0).unwrap()[0].inverse_bind_matrices.len(), 2);
+    assert_eq!(skins(0.0).unwrap().len(), 2);
     refused(skins(0.5), faults[0].0, "has 1 elements");
 }
 

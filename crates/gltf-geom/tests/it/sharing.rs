@@ -60,6 +60,5 @@ fn a_sparse_accessor_counts_for_every_skin_that_shares_it() {
     }
     assert_eq!(model.asset().skins().unwrap().len(), 50);
     let asset = within(200_000, &model);
-    is_refused_early(|| asset.skins());
     is_refused_early(|| asset.posed(&Pose::new()));
 }

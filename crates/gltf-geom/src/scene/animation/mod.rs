@@ -45,16 +45,16 @@ impl From<&str> for AnimationId {
 }
 
 /// One animation, with the keys of all its channels decoded.
-pub struct Animation {
+pub struct DecodedAnimation {
     name: Option<String>,
     duration: f32,
     channels: Vec<(usize, Property, Sampler)>,
     streams: Streams,
 }
 
-/// A channel of an [`Animation`], with its sampler's keys.
+/// A channel of a [`DecodedAnimation`], with its sampler's keys.
 #[derive(Debug, Clone, Copy)]
-pub struct Channel<'a> {
+pub struct DecodedChannel<'a> {
     node: usize,
     property: Property,
     keys: Keys<'a>,
@@ -97,7 +97,7 @@ fn inputs(animation: &document::Animation) -> impl Iterator<Item = usize> {
     samplers.filter_map(|sampler| animation.samplers.get(sampler)?.input.position())
 }
 
-impl Animation {
+impl DecodedAnimation {
     pub(crate) fn load(source: &Source<'_>, id: &AnimationId) -> Result<Self> {
         let index = find(source.animations()?, id)?;
         let json = source.animations()?[index].get()?;
@@ -142,10 +142,10 @@ impl Animation {
     }
 
     /// The channels that move, morph or hide a node. Those aimed at anything else are left out.
-    pub fn channels(&self) -> impl ExactSizeIterator<Item = Channel<'_>> {
+    pub fn channels(&self) -> impl ExactSizeIterator<Item = DecodedChannel<'_>> {
         self.channels
             .iter()
-            .map(|&(node, property, sampler)| Channel {
+            .map(|&(node, property, sampler)| DecodedChannel {
                 node,
                 property,
                 keys: sampler.keys(&self.streams),
@@ -153,16 +153,16 @@ impl Animation {
     }
 }
 
-impl fmt::Debug for Animation {
+impl fmt::Debug for DecodedAnimation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Animation")
+        f.debug_struct("DecodedAnimation")
             .field("name", &self.name)
             .field("channels", &self.channels.len())
             .finish()
     }
 }
 
-impl<'a> Channel<'a> {
+impl<'a> DecodedChannel<'a> {
     /// The position in `/nodes`.
     pub fn node(&self) -> usize {
         self.node
@@ -217,7 +217,7 @@ impl Tracks {
                     .sampler
                     .required_reference("sampler", "samplers", json.samplers.len());
             let sampler = sampler.map_err(in_channel).and_then(|sampler| {
-                let is_pointer = target::pointer(channel).is_some();
+                let is_pointer = channel.pointer().is_some();
                 Sampler::request(source, json, sampler, target, is_pointer, &mut plan)
                     .map_err(|error| blame(error.inside(sampler).inside("samplers")))
             });
@@ -283,21 +283,10 @@ impl Sampler {
     ) -> Result<Option<Self>> {
         let json = &animation.samplers[index];
         let layout = |name, accessor: Int, elements| {
-            let index =
-                accessor.required_reference(name, "accessors", source.document.accessors.len())?;
-            Layout::of(source, index)?
-                .require(elements)
-                .map_err(|error| error.inside(name))
+            let layout = keys_layout(source, name, accessor)?.require(elements);
+            layout.map_err(|error| error.inside(name))
         };
-        let interpolation = match json.interpolation.as_deref() {
-            Some("STEP") => Interpolation::Step,
-            Some("LINEAR") | None => Interpolation::Linear,
-            Some("CUBICSPLINE") => Interpolation::CubicSpline,
-            Some(other) => {
-                let error = Error::invalid(other, "STEP, LINEAR or CUBICSPLINE");
-                return Err(error.inside("interpolation"));
-            }
-        };
+        let interpolation = interpolation(json)?;
         let times = layout("input", json.input, &[ElementType::Scalar][..])?;
         let mut values = layout("output", json.output, target.elements())?;
 
@@ -334,6 +323,30 @@ impl Sampler {
             times: streams.floats(self.times),
             values: streams.floats(self.values),
             is_rotation: self.is_rotation,
+        }
+    }
+}
+
+/// The layout of a sampler's `input` or `output`.
+pub(super) fn keys_layout(
+    source: &Source<'_>,
+    name: &'static str,
+    accessor: Int,
+) -> Result<Layout> {
+    let count = source.document.accessors.len();
+    Layout::of(
+        source,
+        accessor.required_reference(name, "accessors", count)?,
+    )
+}
+
+pub(super) fn interpolation(sampler: &document::Sampler) -> Result<Interpolation> {
+    match sampler.interpolation.as_deref() {
+        Some("STEP") => Ok(Interpolation::Step),
+        Some("LINEAR") | None => Ok(Interpolation::Linear),
+        Some("CUBICSPLINE") => Ok(Interpolation::CubicSpline),
+        Some(other) => {
+            Err(Error::invalid(other, "STEP, LINEAR or CUBICSPLINE").inside("interpolation"))
         }
     }
 }

@@ -53,7 +53,7 @@ impl Target {
             .target
             .as_ref()
             .ok_or(ErrorKind::Missing { property: "target" })?;
-        if let Some(pointer) = pointer(channel) {
+        if let Some(pointer) = channel.pointer() {
             let Some((collection, index, path)) = split(pointer) else {
                 return Ok(None);
             };
@@ -114,13 +114,6 @@ impl Target {
             Self::Material(..) => None,
         }
     }
-}
-
-/// A channel's KHR_animation_pointer.
-pub(super) fn pointer(channel: &document::Channel) -> Option<&str> {
-    let target = channel.target.as_ref()?;
-    let extensions = target.extensions.as_ref()?;
-    (target.path.as_deref() == Some("pointer")).then_some(&extensions.animation_pointer.pointer)
 }
 
 /// `/nodes/3/weights/0` as `nodes`, 3 and `weights/0`.

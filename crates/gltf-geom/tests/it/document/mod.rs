@@ -2,3 +2,5 @@
 
 mod images;
 mod materials;
+mod scenes;
+mod sizes;
