@@ -165,7 +165,7 @@ def test_animation_and_time(animation):
 
 def test_frames_are_independent_and_share_the_first_ones_space():
     asset = gltf_geom.open(sliding().glb())
-    assert asset.animations == (("Slide", 2.0),)
+    assert list(map(tuple, asset.animations)) == [("Slide", 2.0)]
     frames = list(asset.frames("Slide", np.linspace(0, 2, 3), recenter=True))
     for mesh, x in zip(frames, [0, 4, 8], strict=True):
         assert_array_equal(mesh.positions, CORNERS - [0.5, 1, 0] + [x, 0, 0])

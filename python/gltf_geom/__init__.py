@@ -1,14 +1,16 @@
 """Geometry out of any glTF or GLB file: the exact values, or an error that says where.
 
 `load` gives the scene as one mesh in world space, `open` the file's own primitives and
-accessors, and `check` all that is wrong with it. `gltf_geom.ray` reads data sets.
+the rest of its `document`, and `check` all that is wrong with it. `gltf_geom.ray` reads
+data sets.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
+from . import document
 from ._accessor import Accessor, Explanation
-from ._asset import Animation, Asset, load, open
+from ._asset import Asset, load, open
 from ._check import Message, Report, check
 from ._decoded import DecodedPrimitive
 from ._errors import (
@@ -31,6 +33,7 @@ from ._mode import Mode
 from ._native import VERSION as _VERSION
 from ._normalized import normalize, quantize
 from ._primitive import Primitive
+from .document import Animation
 
 __version__: str = _VERSION
 
@@ -62,6 +65,7 @@ __all__ = [
     "UsageError",
     "Vertices",
     "check",
+    "document",
     "load",
     "normalize",
     "open",

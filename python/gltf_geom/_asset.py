@@ -4,15 +4,16 @@ import json
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
-from . import _native, _source
+from . import _native, _source, document
 from ._accessor import Accessor, Accessors, Explanation, explain
 from ._arguments import names, natural, optional
 from ._arrays import Bytes
 from ._decoded import DecodedPrimitive, decode
 from ._errors import FormatWarning, UsageError
 from ._gpu import UploadPlan
+from ._items import Fields, Items
 from ._mesh import Mesh
 from ._options import (
     ATTRIBUTES,
@@ -124,14 +125,7 @@ def open(
     return Asset(_native.Asset(model, reading), label, _source.identity(source))
 
 
-class Animation(NamedTuple):
-    """One of an asset's animations, and the time of its last key in seconds."""
-
-    name: str | None
-    duration: float
-
-
-class Asset:
+class Asset(Fields):
     """A model, from `open`. Threads may share it, and its arrays outlive it.
 
     Its files close with `close`, at the end of a `with` block, or when it is freed.
@@ -141,6 +135,7 @@ class Asset:
         self, native: _native.Asset, label: str, input: FileIdentity | None
     ) -> None:
         self._native, self._label, self._input = native, label, input
+        self._asset, self._address = native, ("Asset", 0, 0)
         self._mesh_names: dict[int, str | None] = {}
         self._omissions: tuple[str, ...] | None = None
 
@@ -171,10 +166,76 @@ class Asset:
         """Every accessor. Each is checked when it is looked up."""
         return Accessors(self._native)
 
-    @cached_property
-    def animations(self) -> Sequence[Animation]:
+    @property
+    def metadata(self) -> document.Metadata:
+        """The version, generator and copyright, and the extensions that are listed."""
+        return document.Metadata(self._native)
+
+    @property
+    def default_scene(self) -> document.Scene | None:
+        """The scene that the file names as its default, else its first."""
+        scene: document.Scene | None = self._field("default_scene")
+        return scene
+
+    @property
+    def scenes(self) -> Sequence[document.Scene]:
+        """Every scene."""
+        return Items(self._native, document.Scene)
+
+    @property
+    def nodes(self) -> Sequence[document.Node]:
+        """Every node."""
+        return Items(self._native, document.Node)
+
+    @property
+    def meshes(self) -> Sequence[document.Mesh]:
+        """Every mesh."""
+        return Items(self._native, document.Mesh)
+
+    @property
+    def skins(self) -> Sequence[document.Skin]:
+        """Every skin."""
+        return Items(self._native, document.Skin)
+
+    @property
+    def animations(self) -> Sequence[document.Animation]:
         """Every animation."""
-        return tuple(map(Animation._make, self._native.animations()))
+        return Items(self._native, document.Animation)
+
+    @property
+    def cameras(self) -> Sequence[document.Camera]:
+        """Every camera."""
+        return Items(self._native, document.Camera)
+
+    @property
+    def lights(self) -> Sequence[document.Light]:
+        """Every light of KHR_lights_punctual."""
+        return Items(self._native, document.Light)
+
+    @property
+    def materials(self) -> Sequence[document.Material]:
+        """Every material."""
+        return Items(self._native, document.Material)
+
+    @property
+    def textures(self) -> Sequence[document.Texture]:
+        """Every texture."""
+        return Items(self._native, document.Texture)
+
+    @property
+    def samplers(self) -> Sequence[document.Sampler]:
+        """Every sampler of textures."""
+        return Items(self._native, document.Sampler)
+
+    @property
+    def images(self) -> Sequence[document.Image]:
+        """Every image."""
+        return Items(self._native, document.Image)
+
+    @property
+    def variants(self) -> Sequence[document.Variant]:
+        """Every variant of KHR_materials_variants."""
+        return Items(self._native, document.Variant)
 
     def flatten(self, **options: Unpack[FlattenOptions]) -> Mesh:
         """The scene as one mesh in world space. The options are those of `load`."""
@@ -254,10 +315,14 @@ class Asset:
         """What the file holds, from its JSON alone."""
         return self._native.summary()
 
+    def sizes(self) -> dict[str, Any]:
+        """Where the bytes of the model's files go: what `info --sizes --json` adds."""
+        return self._native.sizes()
+
     def json(self) -> dict[str, Any]:
-        """The document, for what this package leaves alone, such as materials."""
-        document: dict[str, Any] = json.loads(self._native.json())
-        return document
+        """The JSON, parsed, as the file has it."""
+        parsed: dict[str, Any] = json.loads(self._native.json())
+        return parsed
 
     def view_bytes(self, index: int) -> Bytes:
         """The bytes of any buffer view, such as an image's, decompressed if need be."""

@@ -11,10 +11,11 @@ from ._accessor import Accessor, Attributes, find
 from ._arguments import natural, optional
 from ._arrays import Floats, Indices
 from ._gpu import Field, Vertices
+from ._items import Fields, Item
 from ._mode import Mode
 
 
-class Primitive:
+class Primitive(Fields):
     """One draw call's worth of geometry, in its mesh's own space and units.
 
     Nothing is read or checked until it is asked for. What the file lacks is None, and
@@ -42,6 +43,7 @@ class Primitive:
         facts = _native.describe_primitive(asset, place)
         self._asset, self._place = asset, place
         self.mesh, self.index = place
+        self._address = ("Primitive", *place)
         self.name, self.material = name, facts["material"]
         self.attributes = Attributes(asset, (*place, None), facts["attributes"])
         self.targets = tuple(
@@ -62,6 +64,18 @@ class Primitive:
     def vertex_count(self) -> int:
         """The count of POSITION, else of the first attribute, else 0."""
         return _native.vertex_count(self._asset, self._place)
+
+    @property
+    def bounds(self) -> tuple[Sequence[float], Sequence[float]] | None:
+        """The least and greatest corner of `positions`, as declared or else measured."""
+        corners: tuple[Sequence[float], Sequence[float]] | None = self._field("bounds")
+        return corners
+
+    @property
+    def variant_materials(self) -> Sequence[tuple[Item, Any]]:
+        """Each `document.Variant` that changes its material, and that material."""
+        pairs: Sequence[tuple[Item, Any]] = self._field("variant_materials")
+        return pairs
 
     @property
     def index_accessor(self) -> Accessor | None:

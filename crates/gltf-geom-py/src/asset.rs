@@ -58,15 +58,8 @@ impl Asset {
         })
     }
 
-    /// Each animation's name and duration.
-    fn animations(&self, py: Python<'_>) -> PyResult<Vec<(Option<String>, f32)>> {
-        self.read(py, |asset| {
-            let describe = |index: usize| {
-                let animation = asset.animation(index)?;
-                Ok((animation.name().map(str::to_owned), animation.duration()))
-            };
-            (0..asset.animations()?.len()).map(describe).collect()
-        })
+    fn sizes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.read(py, |asset| asset.sizes())?)?)
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -11,6 +11,7 @@ mod asset;
 mod check;
 mod decoded;
 mod error;
+mod fields;
 mod flatten;
 mod gpu;
 mod interrupt;
@@ -18,6 +19,7 @@ mod mesh;
 mod normalized;
 mod primitive;
 mod source;
+mod value;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
@@ -27,6 +29,7 @@ mod native {
         asset::Asset,
         check::check,
         decoded::decode,
+        fields::field,
         flatten::{Flatten, Pose, Poser, flatten},
         gpu::{interleave, upload_plan},
         mesh::{Provenance, bounds, losses, sample, save, srgb_colors, write},

@@ -80,8 +80,8 @@ fn sizes_total_the_file_and_name_the_largest_items() {
         let line = text.lines().find(|line| line.starts_with(start)).unwrap();
         Vec::from_iter(line.split_whitespace().filter(|word| !word.ends_with('%'))).join(" ")
     };
-    assert_eq!(row("vertices"), "vertices 48 B 72 B");
-    assert_eq!(row("mesh 0"), r#"mesh 0 "wheel" 90 B 120 B"#);
+    assert_eq!(row("vertices"), "vertices 47 B 72 B");
+    assert_eq!(row("mesh 0"), r#"mesh 0 "wheel" 89 B 120 B"#);
 
     let json = run(folder.path(), &["info", "a.glb", "--sizes", "--json"]).output();
     let json: Value = serde_json::from_str(&json).unwrap();

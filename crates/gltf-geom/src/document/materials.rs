@@ -68,8 +68,12 @@ impl TextureInfo {
 impl Material {
     /// The texture reference at this pointer below the material.
     pub fn texture(&self, pointer: &str) -> Option<&TextureInfo> {
-        let entry = self.textures.iter().rfind(|entry| entry.0 == pointer);
-        entry.map(|entry| &entry.1)
+        Some(&self.textures[self.texture_position(pointer)?].1)
+    }
+
+    /// The position of that reference in [`Self::textures`].
+    pub fn texture_position(&self, pointer: &str) -> Option<usize> {
+        self.textures.iter().rposition(|entry| entry.0 == pointer)
     }
 
     /// The factor and the texture of the base colour. Specular-glossiness replaces

@@ -87,16 +87,7 @@ impl<'a> Material<'a> {
     /// Every well-formed texture reference that the material has, also in unknown extensions.
     pub fn textures(&self) -> List<'a, Result<TextureRef<'a>>> {
         let count = self.item.lenient().textures.len();
-        List::new(
-            self.source,
-            self.index,
-            count,
-            |source, material, position| {
-                let material = Self::at(source, material);
-                let (pointer, info) = &material.item.lenient().textures[position];
-                TextureRef::new(source, material.index, pointer, info)
-            },
-        )
+        List::new(self.source, self.index, count, TextureRef::new)
     }
 
     #[inline]
@@ -112,8 +103,12 @@ impl<'a> Material<'a> {
     }
 
     fn texture(&self, pointer: &'static str) -> Result<Option<TextureRef<'a>>> {
-        let info = self.item.needing_pointer(pointer)?.texture(pointer);
-        info.map(|info| TextureRef::new(self.source, self.index, pointer, info))
+        let position = self
+            .item
+            .needing_pointer(pointer)?
+            .texture_position(pointer);
+        position
+            .map(|index| TextureRef::new(self.source, self.index, index))
             .transpose()
     }
 }

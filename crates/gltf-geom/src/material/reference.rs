@@ -15,6 +15,7 @@ use crate::source::Source;
 pub struct TextureRef<'a> {
     texture: Texture<'a>,
     material: usize,
+    index: usize,
     pointer: &'a str,
     json: &'a TextureInfo,
 }
@@ -52,12 +53,9 @@ impl Default for UvTransform {
 }
 
 impl<'a> TextureRef<'a> {
-    pub(super) fn new(
-        source: &'a Source<'a>,
-        material: usize,
-        pointer: &'a str,
-        json: &'a TextureInfo,
-    ) -> Result<Self> {
+    /// One of the texture references that a material is known to have.
+    pub(super) fn new(source: &'a Source<'a>, material: usize, index: usize) -> Result<Self> {
+        let (pointer, json) = &source.materials()?[material].lenient().textures[index];
         let missing = || Error::from(ErrorKind::Missing { property: "index" });
         let texture =
             Texture::follow(source, json.index, "index").and_then(|it| it.ok_or_else(missing));
@@ -66,6 +64,7 @@ impl<'a> TextureRef<'a> {
         Ok(Self {
             texture,
             material,
+            index,
             pointer,
             json,
         })
@@ -74,6 +73,16 @@ impl<'a> TextureRef<'a> {
     /// The texture.
     pub fn texture(&self) -> Texture<'a> {
         self.texture
+    }
+
+    /// The position of its material in `/materials`.
+    pub fn material(&self) -> usize {
+        self.material
+    }
+
+    /// Its position in that material's [`textures`](super::Material::textures).
+    pub fn index(&self) -> usize {
+        self.index
     }
 
     /// Where the reference is below its material, such as `pbrMetallicRoughness/baseColorTexture`.
