@@ -5,9 +5,9 @@
 use std::io::Write;
 use std::ops::Range;
 
-use super::color::srgb;
 use super::space_note;
 use crate::error::{Error, Result};
+use crate::material::srgb::to_srgb;
 use crate::scene::{MeshRange, MeshView};
 
 /// The lines that a thread formats at a time.
@@ -127,7 +127,11 @@ impl Lines<'_> {
                 Some(colors) => range.for_each(|vertex| {
                     let ([x, y, z], [red, green, blue, _]) =
                         (mesh.positions[vertex], colors[vertex]);
-                    floats(b"v", [x, y, z, srgb(red), srgb(green), srgb(blue)], text);
+                    floats(
+                        b"v",
+                        [x, y, z, to_srgb(red), to_srgb(green), to_srgb(blue)],
+                        text,
+                    );
                 }),
                 None => mesh.positions[range]
                     .iter()

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use super::color::SrgbBytes;
 use super::{records, space_note};
 use crate::error::{Error, Result};
+use crate::material::srgb::SrgbBytes;
 use crate::scene::MeshView;
 
 pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {

@@ -87,14 +87,7 @@ impl<'a> Image<'a> {
         bytes
             .read_at(range.start, head)
             .map_err(|error| self.blame(error))?;
-        let has = |position, sign| {
-            head.get(position..)
-                .is_some_and(|rest| rest.starts_with(sign))
-        };
-        let found = SIGNATURES
-            .iter()
-            .find(|(_, position, sign)| has(*position, sign));
-        Ok(found.map(|format| format.0))
+        Ok(detect_media_type(head))
     }
 
     /// The `mimeType`, or else a data URI's own. Nothing is read for this.
@@ -132,4 +125,16 @@ impl<'a> Image<'a> {
     pub fn view(&self) -> Option<usize> {
         self.item.lenient().buffer_view.position()
     }
+}
+
+/// The media type that the start of a file shows.
+pub(super) fn detect_media_type(head: &[u8]) -> Option<&'static str> {
+    let has = |position, sign| {
+        head.get(position..)
+            .is_some_and(|rest| rest.starts_with(sign))
+    };
+    let found = SIGNATURES
+        .iter()
+        .find(|(_, position, sign)| has(*position, sign));
+    found.map(|format| format.0)
 }

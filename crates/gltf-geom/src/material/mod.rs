@@ -12,13 +12,16 @@
 //! # Ok::<(), gltf_geom::Error>(())
 //! ```
 
+mod color_texture;
 mod image;
 mod properties;
 mod reference;
 mod sampler;
+pub(crate) mod srgb;
 mod texture;
 
 pub use crate::document::AlphaMode;
+pub use color_texture::ColorTexture;
 pub use image::Image;
 pub use properties::{Material, Property, Value, Variant};
 pub use reference::{TextureRef, UvTransform};
