@@ -60,6 +60,7 @@ pub fn hint(error: &gltf_geom::Error) -> String {
     match error.kind() {
         ErrorKind::Budget { .. } => " (--max-bytes)".into(),
         ErrorKind::BatchMemory { .. } => " (--memory)".into(),
+        ErrorKind::Texture { .. } => " (--material-factors)".into(),
         ErrorKind::OutsideRoot { .. } => " (--root)".into(),
         ErrorKind::Extension { name } => format!(" (--allow-extension {name})"),
         _ => String::new(),

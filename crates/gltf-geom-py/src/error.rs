@@ -27,7 +27,11 @@ pub fn usage(reason: impl ToString) -> Error {
 }
 
 fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyErr> {
-    let (cause, file) = match error.kind() {
+    let kind = match error.kind() {
+        ErrorKind::Texture { cause } => cause,
+        kind => kind,
+    };
+    let (cause, file) = match kind {
         ErrorKind::Io { source, path } => (Some(&**source), Some(path.as_path())),
         ErrorKind::Read { source } | ErrorKind::Write { source } => (Some(&**source), None),
         _ => (None, None),
@@ -39,7 +43,7 @@ fn exception(py: Python<'_>, error: &Error, path: Option<&Path>) -> PyResult<PyE
 
     let exception = py
         .import("gltf_geom._errors")?
-        .call_method1(class(error.kind()), (message(error),))?;
+        .call_method1(class(kind), (message(error),))?;
     exception.setattr("pointer", error.pointer())?;
     exception.setattr("path", path.map(Path::as_os_str))?;
     if let Some(cause) = cause {

@@ -129,6 +129,9 @@ pub enum ErrorKind {
     /// Draco, meshopt or base64 data is damaged.
     #[error("corrupt {codec} data: {reason}")]
     Corrupt { codec: &'static str, reason: String },
+    /// A texture whose colours are needed is missing, or cannot be decoded.
+    #[error("{cause}; for colours without textures, use the `material_factors` option")]
+    Texture { cause: Box<ErrorKind> },
     /// A buffer's URI is one that is never followed.
     #[error("cannot load {uri}: {reason}")]
     Uri { uri: String, reason: &'static str },
@@ -199,6 +202,16 @@ impl Error {
         if !self.0.rooted {
             self.0.pointer.insert_str(0, &path.to_string());
             self.0.rooted = true;
+        }
+        self
+    }
+
+    /// Notes that a texture's colours are what failed. A lack of memory stays what it is.
+    pub(crate) fn of_texture(mut self) -> Self {
+        use ErrorKind::{Budget, OutOfMemory, Texture};
+        if !matches!(self.0.kind, Budget { .. } | OutOfMemory { .. }) {
+            let cause = Box::new(self.0.kind);
+            self.0.kind = Texture { cause };
         }
         self
     }

@@ -71,7 +71,7 @@ impl ColorTexture {
             });
             Ok(textures.collect())
         };
-        load()
+        load().map_err(crate::Error::of_texture)
     }
 
     /// The same image under another sampler.
