@@ -20,9 +20,7 @@ const page = await browser.newPage({ viewport: { width, height }, hasTouch: valu
 const problems = [];
 page.on("pageerror", (error) => problems.push(error.message));
 page.on("dialog", (dialog) => problems.push("a dialog opened") && dialog.dismiss());
-page.on("request", (request) => {
-  if (request.url() !== address && !request.url().startsWith("blob:")) problems.push(`requested ${request.url()}`);
-});
+page.on("request", (request) => request.url() === address || problems.push(`requested ${request.url()}`));
 page.on("console", (message) => {
   // Chromium's own notes on speed are not the page's fault.
   if (!message.text().includes("Performance")) problems.push(message.text());
@@ -73,6 +71,7 @@ const states = [];
 for (const [n, step] of steps.entries()) {
   const [move, argument] = step.split(/ (.*)/);
   await (move in moves ? moves[move](argument) : page.click(step));
+  await page.waitForSelector("canvas:not([aria-busy=true])");
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
   states.push(await page.evaluate(controls));
   const path = `${prefix}${n}.png`;

@@ -8,9 +8,14 @@ function describe({ title, facts, pose, warnings }) {
   document.title = find("h1").textContent = find("h1").title = title;
   find("#facts").textContent = facts;
   Object.assign(find("#pose"), { textContent: pose, title: pose, hidden: !pose });
-  find("#warnings").hidden = warnings.length === 0;
-  find("#warnings summary").textContent = counted(warnings.length, "warning");
-  find("#warnings").append(...warnings.map((warning) => element("p", warning)));
+  warnings.forEach(warn);
+}
+
+function warn(warning) {
+  const list = find("#warnings");
+  list.append(element("p", warning));
+  list.hidden = false;
+  find("summary", list).textContent = counted(list.children.length - 1, "warning");
 }
 
 function start() {
@@ -37,6 +42,8 @@ function start() {
   scene = new Scene(gl, model);
   if (gl.getError()) report("The graphics driver did not take all of this model.");
   refit();
+  canvas.ariaBusy = true;
+  scene.textures.load(model.images, redraw, warn).then(() => (canvas.ariaBusy = false));
 
   const shade = (byNormal) => {
     showsNormals = byNormal;

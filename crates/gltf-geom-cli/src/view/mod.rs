@@ -1,6 +1,7 @@
 //! `gltf-geom view`. The files beside this one are the page.
 
 mod caption;
+mod materials;
 mod model;
 mod parts;
 
@@ -22,9 +23,10 @@ const SHADERS: [(&str, &str); 5] = [
     ("surface.vert", include_str!("surface.vert")),
     ("surface.frag", include_str!("surface.frag")),
 ];
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("gpu.js"),
     include_str!("deform.js"),
+    include_str!("textures.js"),
     include_str!("scene.js"),
     include_str!("camera.js"),
     include_str!("parts.js"),
@@ -59,9 +61,11 @@ impl View {
         let output = Output::create_page(&self.output, file, &asset)?;
 
         let title = file.file_name().unwrap_or_default().to_string_lossy();
-        let model = Model::new(&asset, &self.posing, &title).in_file(file)?;
+        let model = Model::new(&asset, &self.posing, &title, reading.max_bytes).in_file(file)?;
         let geometry = model.plan.to_vec().in_file(file)?;
-        output.save(geometry.len() as u64 / 3 * 4, |out| {
+        let images = model.materials.images.iter().map(|image| image.bytes.len());
+        let size = geometry.len() + images.sum::<usize>();
+        output.save(size as u64 / 3 * 4, |out| {
             write_page(&model, &geometry, out).map_err(gltf_geom::Error::write)
         })?;
         for warning in model.warnings.0.iter().chain(&model.emptiness) {
@@ -80,17 +84,10 @@ fn write_page(model: &Model<'_>, geometry: &[u8], out: impl Write) -> io::Result
         "model",
         &serde_json::to_string(model)?.replace('<', r"\u003c"),
     )?;
-    for (name, bytes) in [
-        ("geometry", geometry),
-        ("matrices", bytemuck::cast_slice(&model.matrices)),
-    ] {
-        for piece in bytes.chunks(PIECE) {
-            inert(
-                &mut out,
-                name,
-                &base64_simd::STANDARD.encode_to_string(piece),
-            )?;
-        }
+    inert_bytes(&mut out, "geometry", geometry)?;
+    inert_bytes(&mut out, "matrices", bytemuck::cast_slice(&model.matrices))?;
+    for (n, image) in model.materials.images.iter().enumerate() {
+        inert_bytes(&mut out, &format!("image {n}"), &image.bytes)?;
     }
     for (name, source) in SHADERS {
         inert(&mut out, name, source)?;
@@ -101,6 +98,12 @@ fn write_page(model: &Model<'_>, geometry: &[u8], out: impl Write) -> io::Result
         SCRIPTS.join("\n")
     )?;
     out.flush()
+}
+
+fn inert_bytes(out: &mut impl Write, name: &str, bytes: &[u8]) -> io::Result<()> {
+    bytes
+        .chunks(PIECE)
+        .try_for_each(|piece| inert(out, name, &base64_simd::STANDARD.encode_to_string(piece)))
 }
 
 /// Writes text that the browser keeps for the script, and neither runs nor shows.

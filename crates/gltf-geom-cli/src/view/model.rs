@@ -9,6 +9,7 @@ use gltf_geom::{Asset, Primitive, Printable, Result};
 use serde::{Serialize, Serializer};
 
 use super::caption::{self, Warnings};
+use super::materials::Materials;
 use super::parts::{self, Part};
 use crate::world::Posing;
 
@@ -32,6 +33,8 @@ pub struct Model<'a> {
     parts: Vec<Part>,
     /// The start of each name of a mesh in the scene.
     mesh_names: BTreeMap<usize, String>,
+    #[serde(flatten)]
+    pub materials: Materials<'a>,
     batches: Vec<Batch>,
     /// Lists of the morph targets that have a weight, with it.
     weights: Vec<Vec<(usize, f64)>>,
@@ -55,7 +58,12 @@ struct Batch {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(asset: &'a Asset<'a>, posing: &Posing, title: &str) -> Result<Self> {
+    pub fn new(
+        asset: &'a Asset<'a>,
+        posing: &Posing,
+        title: &str,
+        max_bytes: Option<u64>,
+    ) -> Result<Self> {
         // Flattening finds the bounds, and refuses a scene that is broken or over the budget.
         let pose = posing.pose();
         let world = asset.flatten(&pose, &Flatten::new().fit_unit_box(true))?;
@@ -75,6 +83,7 @@ impl<'a> Model<'a> {
             .primitives()
             .filter(|primitive| placed.contains(&primitive.mesh()))
             .collect();
+        let materials = Materials::new(asset, &primitives, max_bytes, &mut warnings);
         let first_primitives = primitives.iter().filter(|one| one.index() == 0);
 
         let mut model = Self {
@@ -84,12 +93,14 @@ impl<'a> Model<'a> {
             emptiness: bounds.is_none().then(|| caption::emptiness(asset, &scene)),
             centre: [0, 1, 2].map(|axis| origin[axis] - tile[axis]),
             sides,
-            plan: asset.upload_plan_of(drawn(&primitives), primitives.iter().copied())?,
+            plan: asset
+                .upload_plan_of(drawn(&primitives, &materials), primitives.iter().copied())?,
             parts: parts::list(asset, &primitives, &extents, &mut warnings)?,
             mesh_names: first_primitives
                 .filter_map(|one| Some((one.mesh(), one.mesh_name()?)))
                 .map(|(mesh, name)| (mesh, Printable(format_args!("{name:.200}")).to_string()))
                 .collect(),
+            materials,
             warnings,
             batches: Vec::new(),
             weights: Vec::new(),
@@ -160,17 +171,18 @@ impl<'a> Model<'a> {
 }
 
 /// The attributes that the shaders take.
-fn drawn(primitives: &[Primitive<'_>]) -> PlanOptions {
-    let skinning: BTreeSet<_> = primitives
+fn drawn(primitives: &[Primitive<'_>], materials: &Materials<'_>) -> PlanOptions {
+    let skinning = primitives
         .iter()
         .flat_map(|primitive| primitive.attribute_names())
-        .filter(|name| name.starts_with("JOINTS_") || name.starts_with("WEIGHTS_"))
-        .collect();
-    ["POSITION", "NORMAL", "COLOR_0"]
-        .into_iter()
-        .chain(skinning)
-        .fold(PlanOptions::new(Api::WebGl2), PlanOptions::attribute)
-        .skip_unusable(true)
+        .filter(|name| name.starts_with("JOINTS_") || name.starts_with("WEIGHTS_"));
+    let options = PlanOptions::new(Api::WebGl2).skip_unusable(true);
+    let options = materials
+        .uv_attributes()
+        .fold(options, PlanOptions::attribute);
+    skinning
+        .chain(["POSITION", "NORMAL", "COLOR_0"])
+        .fold(options, PlanOptions::attribute)
 }
 
 fn length<S: Serializer>(matrices: &[[f64; 16]], serializer: S) -> Result<S::Ok, S::Error> {

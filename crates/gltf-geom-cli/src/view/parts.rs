@@ -18,6 +18,7 @@ pub struct Part {
     summary: String,
     /// Each attribute's name, its format in the file, and its format in WebGL.
     rows: Vec<[String; 3]>,
+    material: Option<usize>,
     color: [f32; 4],
     /// The least and greatest corners of all its placements, from the middle of the scene.
     bounds: Option<[[f64; 3]; 2]>,
@@ -78,6 +79,7 @@ pub fn list<'a>(
             primitive: primitive.index(),
             summary: summary(primitive, planned, extent)?,
             rows,
+            material: primitive.material(),
             color,
             bounds: extent.map(|extent| extent.bounds),
         })

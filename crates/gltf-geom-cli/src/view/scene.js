@@ -2,6 +2,12 @@
 
 const MATRICES_PER_ROW = 512;
 const LEAST_LINE_BRIGHTNESS = 0.4;
+const IDENTITY_UV = [1, 0, 0, 1, 0, 0];
+
+// Many exporters blend materials that are solid nearly everywhere. Drawing what is at least this
+// opaque with the solid parts lets it hide what is behind it.
+const NEARLY_OPAQUE = 0.99;
+const UNBOUNDED = 1e30;
 
 class Scene {
   constructor(gl, model) {
@@ -17,6 +23,7 @@ class Scene {
     this.whole = { centre: [0, 0, 0], radius: scale * radius };
     Object.assign(this, { scale, parts: model.parts });
     uploadMatrices(gl, model, scale);
+    this.textures = new Textures(gl);
 
     const ofMesh = new Map(plan.primitives.map(({ mesh }) => [mesh, []]));
     plan.primitives.forEach((primitive, n) => {
@@ -27,7 +34,10 @@ class Scene {
       (ofMesh.get(mesh) ?? []).map(([primitive, part]) => {
         const sets = skin ? jointSets(primitive, vertices) : [];
         const inputs = deformer.inputs(primitive, model.weights[weights], sets, skin && model.skins[skin[0]].start);
-        return { primitive, part, inputs, placements: sets.length > 0 ? skin[1] : placements };
+        const material = model.materials[part.material] ?? {};
+        const uvs = primitive.attributes[`TEXCOORD_${material.texture?.uvSet}`];
+        inputs.push(uvs ? { ...uvs, buffer: vertices } : ZERO);
+        return { primitive, part, material, inputs, placements: sets.length > 0 ? skin[1] : placements };
       }),
     );
   }
@@ -58,27 +68,53 @@ class Scene {
     gl.uniform1f(uniforms.near, camera.distance / 100);
     gl.uniform1f(uniforms.pointSize, 3 * devicePixelRatio);
     gl.uniform1i(uniforms.showsNormals, showsNormals);
+    gl.uniform1i(uniforms.baseTexture, TEXTURE_UNIT);
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.indices);
 
-    for (const { primitive, part, inputs, placements } of this.draws) {
-      if (part.isHidden) continue;
-      const { topology, count, indices } = primitive;
-      const instances = placements.end - placements.start;
-      feed(gl, inputs);
-      gl.uniform1i(uniforms.firstPlacement, placements.start);
-      const isTriangles = topology.startsWith("TRIANGLE");
-      gl.uniform1i(uniforms.isTriangles, isTriangles);
-      gl.uniform3fv(uniforms.baseColor, isTriangles ? part.color : brightened(part.color), 0, 3);
-      if (indices) gl.drawElementsInstanced(gl[topology], count, gl[indices.format], indices.offset, instances);
-      else gl.drawArraysInstanced(gl[topology], 0, count, instances);
-    }
+    const shown = this.draws.filter(({ part }) => !part.isHidden);
+    const isBlended = ({ material }) => material.isBlended && !showsNormals;
+    this.setBlending(false);
+    for (const draw of shown) this.drawPart(draw, isBlended(draw) ? NEARLY_OPAQUE : (draw.material.cutoff ?? -UNBOUNDED), UNBOUNDED);
+
+    const eye = camera.eye();
+    const distance = ({ part: { bounds } }) =>
+      bounds ? Math.hypot(...eye.map((value, axis) => value - (this.scale * (bounds[0][axis] + bounds[1][axis])) / 2)) : 0;
+    this.setBlending(true);
+    for (const draw of shown.filter(isBlended).sort((a, b) => distance(b) - distance(a))) this.drawPart(draw, 0, NEARLY_OPAQUE);
+    this.setBlending(false);
+  }
+
+  setBlending(isOn) {
+    const { gl } = this;
+    gl[isOn ? "enable" : "disable"](gl.BLEND);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    gl.depthMask(!isOn);
+    gl.uniform1i(this.uniforms.isBlending, isOn);
+  }
+
+  // Draws every instance, wherever its alpha is in this range.
+  drawPart({ primitive, part, material, inputs, placements }, leastAlpha, alphaLimit) {
+    const { gl, uniforms } = this;
+    const { topology, count, indices } = primitive;
+    const instances = placements.end - placements.start;
+    const isTriangles = topology.startsWith("TRIANGLE");
+    feed(gl, inputs);
+    this.textures.bind(material.texture);
+    gl.uniform1i(uniforms.firstPlacement, placements.start);
+    gl.uniform1i(uniforms.isTriangles, isTriangles);
+    gl.uniform1i(uniforms.isUnlit, material.isUnlit ?? false);
+    gl.uniform2f(uniforms.alphaRange, leastAlpha, alphaLimit);
+    gl.uniform4fv(uniforms.baseColor, isTriangles ? part.color : brightened(part.color));
+    gl.uniformMatrix3x2fv(uniforms.uvMatrix, false, material.texture?.uvMatrix.flat() ?? IDENTITY_UV);
+    if (indices) gl.drawElementsInstanced(gl[topology], count, gl[indices.format], indices.offset, instances);
+    else gl.drawArraysInstanced(gl[topology], 0, count, instances);
   }
 }
 
 // A thin line or a point has no highlight to be seen by, so a dark one gets grey added.
-function brightened([red, green, blue]) {
+function brightened([red, green, blue, alpha]) {
   const grey = Math.max(0, LEAST_LINE_BRIGHTNESS - Math.max(red, green, blue));
-  return [red + grey, green + grey, blue + grey];
+  return [red + grey, green + grey, blue + grey, alpha];
 }
 
 // The scene is centred while its matrices still have 64 bits, so that one that lies on the

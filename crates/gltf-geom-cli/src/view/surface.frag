@@ -1,16 +1,22 @@
 uniform mat3 axes;
 uniform bool showsNormals;
 uniform bool isTriangles;
+uniform bool isUnlit;
+uniform sampler2D baseTexture;
+// This pass draws alphas from the first up to, but not including, the second.
+uniform vec2 alphaRange;
+uniform bool isBlending;
 
 in vec3 fromEye;
 in vec3 worldNormal;
-in vec3 albedo;
+in vec4 tint;
+in vec2 uv;
 flat in float handedness;
 
 out vec4 pixel;
 
 // Two lights that move with the camera, and a sheen that keeps black surfaces visible.
-vec3 lit(vec3 normal) {
+vec3 lit(vec3 albedo, vec3 normal) {
   vec3 n = normal * axes;
   float key = max(dot(n, normalize(vec3(-0.4, 0.6, 0.7))), 0.0);
   float fill = max(dot(n, normalize(vec3(0.8, -0.2, 0.4))), 0.0);
@@ -34,12 +40,16 @@ void main() {
   bool hasNormal = dot(worldNormal, worldNormal) > 1e-12;
   vec3 normal = hasNormal ? normalize(worldNormal) : isFront ? facing : -facing;
 
+  vec4 albedo = tint * texture(baseTexture, uv);
+  if (albedo.a < alphaRange.x || albedo.a >= alphaRange.y) discard;
+
   if (showsNormals) {
     pixel = vec4(hasNormal || isTriangles ? 0.5 + 0.5 * normal : vec3(0.5), 1);
     return;
   }
   // Both sides of a surface are lit.
   bool isAway = dot(normal, isTriangles ? facing : -fromEye) < 0.0;
-  vec3 color = hasNormal || isTriangles ? lit(isAway ? -normal : normal) : albedo;
-  pixel = vec4(srgb(isTriangles ? color : aboveBackground(color)), 1);
+  bool isLit = !isUnlit && (hasNormal || isTriangles);
+  vec3 color = isLit ? lit(albedo.rgb, isAway ? -normal : normal) : albedo.rgb;
+  pixel = vec4(srgb(isTriangles ? color : aboveBackground(color)), 1) * (isBlending ? albedo.a : 1.0);
 }

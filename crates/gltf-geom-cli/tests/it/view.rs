@@ -609,3 +609,181 @@ fn phones_and_tablets_get_room_for_the_model_and_targets_for_a_finger() {
         assert_eq!(state["overflows"], false);
     }
 }
+
+/// From the top left, by rows: red, green, blue, and a grey that is nearly transparent.
+const TEXELS: [[u8; 4]; 4] = [
+    [255, 0, 0, 255],
+    [0, 255, 0, 255],
+    [0, 0, 255, 255],
+    [188, 188, 188, 64],
+];
+const RED: [u8; 3] = [255, 0, 0];
+const GREEN: [u8; 3] = [0, 255, 0];
+const BLUE: [u8; 3] = [0, 0, 255];
+const GREY: [u8; 3] = [188; 3];
+
+/// Adds an image of [`TEXELS`].
+fn add_image(model: &mut Model) -> usize {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, 2, 2);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(TEXELS.as_flattened())
+        .unwrap();
+    let view = model.view(&bytes, json!({}));
+    model.add(
+        "images",
+        json!({"bufferView": view, "mimeType": "image/png"}),
+    )
+}
+
+/// A row of unlit squares, one for each material. Set 0 of their UVs shows an image upright, and
+/// set 1 mirrors it. Texture 0 has the nearest texel and repeats, 1 clamps, 2 mirrors, and 3 blends.
+fn textured(materials: &[Value]) -> Model {
+    let mut model = Model::new();
+    let image = add_image(&mut model);
+    for (filter, wrap) in [(9728, 10497), (9728, 33071), (9728, 33648), (9729, 33071)] {
+        let sampler = model.add(
+            "samplers",
+            json!({"magFilter": filter, "wrapS": wrap, "wrapT": wrap}),
+        );
+        model.add("textures", json!({"source": image, "sampler": sampler}));
+    }
+    let attributes = json!({
+        "POSITION": model.vectors(&SQUARE),
+        "TEXCOORD_0": model.vectors(&SQUARE.map(|[x, y, _]| [x, 1.0 - y])),
+        "TEXCOORD_1": model.normalized(&SQUARE.map(|[x, y, _]| [1.0 - x, 1.0 - y].map(|value| value as u16 * 65535))),
+    });
+    for (n, material) in materials.iter().enumerate() {
+        let mut material = material.clone();
+        material["extensions"]["KHR_materials_unlit"] = json!({});
+        let material = model.add("materials", material);
+        let mesh = model.mesh(json!({"attributes": attributes, "mode": 6, "material": material}));
+        model.add("nodes", json!({"mesh": mesh, "translation": [n, 0, 0]}));
+    }
+    model
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn base_colour_textures_follow_their_materials() {
+    let plain = |texture: Value| json!({"pbrMetallicRoughness": {"baseColorTexture": texture}});
+    let moved = |index: usize, transform: Value| {
+        plain(json!({"index": index, "extensions": {"KHR_texture_transform": transform}}))
+    };
+    let with = |key: &str, value: Value| {
+        let mut material = plain(json!({"index": 0}));
+        material[key] = value;
+        material
+    };
+    let half_red = json!({"baseColorTexture": {"index": 0}, "baseColorFactor": [0.5, 1, 1, 1]});
+    let glossy = json!({"KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0}}});
+    let blended = BACKGROUND.map(|behind| (0.25 * 188.0 + 0.75 * f64::from(behind)).round() as u8);
+    let cases = [
+        (plain(json!({"index": 0})), [RED, GREEN, BLUE, GREY]),
+        (
+            plain(json!({"index": 0, "texCoord": 1})),
+            [GREEN, RED, GREY, BLUE],
+        ),
+        (
+            moved(0, json!({"offset": [0.5, 0]})),
+            [GREEN, RED, GREY, BLUE],
+        ),
+        (
+            moved(1, json!({"offset": [0.5, 0]})),
+            [GREEN, GREEN, GREY, GREY],
+        ),
+        (
+            moved(2, json!({"offset": [0, 1]})),
+            [BLUE, GREY, RED, GREEN],
+        ),
+        // A quarter turn takes (u, v) to (v, -u).
+        (
+            moved(0, json!({"rotation": std::f64::consts::FRAC_PI_2})),
+            [BLUE, RED, GREY, GREEN],
+        ),
+        // Half of linear light is 188 in sRGB, and a quarter is 137.
+        (
+            moved(3, json!({"offset": [0.5, 0], "scale": [0, 0]})),
+            [[188, 188, 0]; 4],
+        ),
+        (
+            with("pbrMetallicRoughness", half_red),
+            [[188, 0, 0], GREEN, BLUE, [137, 188, 188]],
+        ),
+        (json!({"extensions": glossy}), [RED, GREEN, BLUE, GREY]),
+        (
+            with("alphaMode", "MASK".into()),
+            [RED, GREEN, BLUE, BACKGROUND],
+        ),
+        (
+            with("alphaMode", "BLEND".into()),
+            [RED, GREEN, BLUE, blended],
+        ),
+    ];
+    let model = textured(&cases.clone().map(|(material, _)| material));
+    let (_, pictures) = photograph(&model, &["#front"]);
+    let picture = &pictures[0];
+    let is_drawn = |n: &usize| picture.pixels[*n] != BACKGROUND;
+    let first = (0..picture.pixels.len()).find(is_drawn).unwrap();
+    let (left, top) = (first % picture.width, first / picture.width);
+    let side = (picture.width - 2 * left) as f64 / cases.len() as f64;
+    for (n, (material, expected)) in cases.iter().enumerate() {
+        let found = [(0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75)].map(|(x, y)| {
+            let (x, y) = ((side * (n as f64 + x)) as usize, (side * y) as usize);
+            picture.pixels[(top + y) * picture.width + left + x]
+        });
+        let mut channels = found.as_flattened().iter().zip(expected.as_flattened());
+        assert!(
+            channels.all(|(a, b)| a.abs_diff(*b) <= 2),
+            "{material} gave {found:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_image_that_the_browser_cannot_decode_is_a_warning() {
+    let mut model =
+        textured(&[json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}})]);
+    model.json["bufferViews"][0]["byteLength"] = 20.into();
+    let (page, pictures) = photograph(&model, &["#warnings summary"]);
+    assert!(
+        page["text"]
+            .as_str()
+            .unwrap()
+            .contains("/images/0: this browser cannot decode it")
+    );
+    assert_eq!(pictures[0].beside_middle(0), [255; 3]);
+}
+
+#[test]
+fn images_are_embedded_once_within_the_budget_or_named_as_left_out() {
+    let material = |index| json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": index}}});
+    let mut model = textured(&[0, 1, 2, 3].map(material));
+    let (large, basis) = (
+        model.view(&[b"GIF8", &[0; 100_000][..]].concat(), json!({})),
+        model.view(b"\xabKTX 20\xbb\r\n\x1a\n", json!({})),
+    );
+    let images = [
+        json!({"bufferView": 0}),
+        json!({"bufferView": large}),
+        json!({"bufferView": basis}),
+    ];
+    for (n, image) in images.into_iter().enumerate() {
+        model.json["textures"][n + 1]["source"] = model.add("images", image).into();
+    }
+    let (_, told, said) = written(&model, &[]);
+    assert_eq!(told["images"].as_array().unwrap().len(), 2);
+    assert!(said.contains("/images/3: is image/ktx2"), "{said}");
+
+    model.json["images"][3] = json!({"uri": "absent.png"});
+    let (length, _, said) = written(&model, &["--max-bytes", "64K"]);
+    assert!(
+        length < 100_000 && said.contains("/images/2: would take"),
+        "{said}"
+    );
+    assert!(said.contains("absent.png"), "{said}");
+}
