@@ -5,6 +5,7 @@ would mean that something was spent outside `max_bytes`.
 """
 
 import inspect
+import json
 import os
 import pickle
 import random
@@ -212,6 +213,35 @@ def cap_memory():
 def test_every_call_is_one_that_a_good_file_allows():
     exercise(sliding().glb())
     assert REFUSED == []
+
+
+def resident():
+    with open("/proc/self/statm") as status:
+        return int(status.read().split()[1]) * resource.getpagesize()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_release_frees_decoded_data_unless_it_is_in_use():
+    # A meshopt stream of zeros: a header, 4 bytes for each 256 of output, a tail.
+    count, model = 4 << 20, sliding()
+    stream = model.accessor(np.zeros(1 + count // 256 * 48 + 32, "u1"))
+    place = model.json["bufferViews"][stream]
+    start = place["byteOffset"]
+    model.data = model.data[:start] + b"\xa0" + model.data[start + 1 :]
+    meshopt = {**place, "byteStride": 12, "count": count, "mode": "ATTRIBUTES"}
+    place |= {"byteLength": 12 * count, "byteOffset": 0, "buffer": 1}
+    place["extensions"] = {"EXT_meshopt_compression": meshopt}
+    document = json.loads(model.text(uri="a.bin"))
+    fallback = {"EXT_meshopt_compression": {"fallback": True}}
+    document["buffers"].append({"byteLength": 12 * count, "extensions": fallback})
+
+    asset = gltf_geom.open(json.dumps(document).encode(), buffers=lambda _: model.data)
+    assert not asset.view_bytes(stream).any()
+    before, frames = resident(), asset.frames(0, [0])
+    assert not asset.release()
+    del frames
+    assert asset.release() and before - resident() > 10 * count
+    assert len(asset.view_bytes(stream)) == 12 * count
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")

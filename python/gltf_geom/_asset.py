@@ -152,6 +152,14 @@ class Asset(Fields):
         """Let go of the files. Later reads raise `UsageError`."""
         self._native.close()
 
+    def release(self) -> bool:
+        """Free what Draco and meshopt data has decoded to. Later reads decode it again.
+
+        Returns False, and frees nothing, while another thread's call or an unfinished
+        `frames` is using the asset, or if it is closed.
+        """
+        return self._native.release()
+
     @cached_property
     def primitives(self) -> Sequence[Primitive]:
         """Every primitive of every mesh, in the file's order."""

@@ -46,6 +46,13 @@ impl Asset {
         py.detach(|| drop(asset));
     }
 
+    /// Does nothing, and says so, while a call or a poser shares the asset.
+    fn release(&self) -> bool {
+        let mut open = self.lock();
+        let unshared = open.as_mut().and_then(Arc::get_mut);
+        unshared.map(gltf_geom::Asset::release).is_some()
+    }
+
     fn accessor_count(&self, py: Python<'_>) -> PyResult<usize> {
         self.read(py, |asset| Ok(asset.accessors().len()))
     }
