@@ -14,11 +14,16 @@ pub struct Planning {
     /// Use an optional format, index type, topology or feature, by the API's name for it; may be repeated
     #[arg(long, value_name = "NAME", requires = "api")]
     allow: Vec<String>,
+
+    /// Only this attribute, wherever a primitive or a morph target has it; may be repeated
+    #[arg(long, value_name = "NAME", requires = "api")]
+    attribute: Vec<String>,
 }
 
 impl Planning {
     pub fn options(&self, api: Api) -> PlanOptions {
         let options = PlanOptions::new(api).keep_integers(self.keep_integers);
+        let options = self.attribute.iter().fold(options, PlanOptions::attribute);
         self.allow.iter().fold(options, PlanOptions::allow)
     }
 }

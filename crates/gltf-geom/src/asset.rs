@@ -12,7 +12,7 @@ use crate::decode::{self, Geometry, Need, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
 #[cfg(feature = "gpu")]
-use crate::gpu::{PlanOptions, UploadPlan};
+use crate::gpu::{PlanOptions, UploadPlan, VertexLayout};
 use crate::memory::Threads;
 use crate::mesh::Primitive;
 use crate::scene::{AnimationId, DecodedAnimation, Flatten, Pose, PosedScene, Poser, WorldMesh};
@@ -144,7 +144,35 @@ impl<'a> Asset<'a> {
         options: impl Into<PlanOptions>,
         primitives: impl IntoIterator<Item = Primitive<'s>>,
     ) -> Result<UploadPlan<'s>> {
-        UploadPlan::new(&self.source, &options.into(), &Vec::from_iter(primitives))
+        UploadPlan::new(
+            &self.source,
+            &options.into(),
+            None,
+            &Vec::from_iter(primitives),
+        )
+    }
+
+    /// Like [`Self::upload_plan`], with every primitive's vertices in your own layout.
+    ///
+    /// Each of the layout's buffers becomes a binding. The API must be able to fetch its fields.
+    ///
+    /// ```
+    /// use gltf_geom::gpu::{Api, Field, VertexLayout};
+    ///
+    /// # let asset = gltf_geom::Asset::open("samples/torus.glb")?;
+    /// let layout = VertexLayout::new().buffer(12, [Field::new("POSITION", "float32x3".parse()?, 0)])?;
+    /// let plan = asset.upload_plan_in(Api::WebGpu, &layout)?;
+    /// assert_eq!(plan.primitives()[0].bindings[0].stride, 12);
+    /// # Ok::<(), gltf_geom::Error>(())
+    /// ```
+    #[cfg(feature = "gpu")]
+    pub fn upload_plan_in<'s>(
+        &'s self,
+        options: impl Into<PlanOptions>,
+        layout: &'s VertexLayout,
+    ) -> Result<UploadPlan<'s>> {
+        let primitives = Vec::from_iter(self.primitives());
+        UploadPlan::new(&self.source, &options.into(), Some(layout), &primitives)
     }
 
     /// The scene as one mesh in world space: the triangles that a viewer shows.

@@ -81,18 +81,144 @@ fn version_1_of_the_layout_is_as_documented() {
         "attributes": {"POSITION": floats(76, 1, json!("format")), "TEXCOORD_0": uvs},
         "targets": [{"POSITION": floats(28, 2, json!(null))}],
     });
-    assert_eq!(
-        layout,
-        json!({"version": 1, "api": "webgpu", "size": 124, "index_size": 12, "primitives": [primitive]})
+    let mut expected = json!({"version": 1, "api": "webgpu", "size": 124, "index_size": 12, "primitives": [primitive]});
+    let info = run(
+        folder.path(),
+        &["info", "fan.glb", "--api", "webgpu", "--json"],
     );
+    assert_eq!(info.json()["upload"], expected);
+
+    let primitive = &mut expected["primitives"][0];
+    primitive["bounds"] = json!({"min": [0.0, 0.0, 0.0], "max": [9.0, 9.0, 65535.0]});
+    (primitive["material"], primitive["uv_transform"]) = (Value::Null, Value::Null);
+    primitive["uv_set"] = 0.into();
+    (expected["origin"], expected["joints"]) = (json!([0.0, 0.0, 0.0]), json!({}));
+    expected["placements"] = json!([{
+        "mesh": 0, "node": null, "instance": null, "matrix": moved(0.0), "mirrored": false,
+        "weights": [], "skin": null, "matrix_after_skin": null,
+    }]);
+    assert_eq!(layout, expected);
+}
+
+/// The matrix of a move along x.
+fn moved(x: f64) -> Value {
+    json!([
+        1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, x, 0.0, 0.0, 1.0
+    ])
+}
+
+#[test]
+fn the_layout_has_materials_uv_transforms_and_placements() {
+    let transform =
+        json!({"KHR_texture_transform": {"offset": [0.5, 0.25], "scale": [2, 4], "texCoord": 1}});
+    let texture = json!({"baseColorTexture": {"index": 0, "extensions": transform}});
+    let model = fan()
+        .with("/textures", json!([{}]))
+        .with("/materials", json!([{}, {"pbrMetallicRoughness": texture}]))
+        .with("/meshes/0/primitives/0/material", 1.into())
+        .with("/skins", json!([{"joints": [0]}]))
+        .with("/scenes", json!([{"nodes": [0]}, {"nodes": [2]}]))
+        .with(
+            "/nodes",
+            json!([
+                {"translation": [3, 0, 0], "children": [1]},
+                {"mesh": 0, "translation": [4, 0, 0], "weights": [0.5], "skin": 0},
+                {"mesh": 0, "scale": [-1, 1, 1]},
+            ]),
+        );
+    let folder = tempfile::tempdir().unwrap();
+    model.write(folder.path(), "fan.glb");
+    let (layout, _) = pack(folder.path(), &["--api", "gl"]);
+    let (primitive, placement) = (&layout["primitives"][0], &layout["placements"][0]);
+    assert_eq!([&primitive["material"], &primitive["uv_set"]], [1, 1]);
     assert_eq!(
-        run(
-            folder.path(),
-            &["info", "fan.glb", "--api", "webgpu", "--json"]
-        )
-        .json()["upload"],
-        layout
+        primitive["uv_transform"],
+        json!([[2.0, 0.0], [0.0, 4.0], [0.5, 0.25]])
     );
+    assert_eq!([&placement["node"], &placement["skin"]], [1, 0]);
+    assert_eq!(
+        [&placement["matrix"], &placement["weights"]],
+        [&moved(7.0), &json!([0.5])]
+    );
+    assert_eq!(layout["joints"], json!({"0": [moved(3.0)]}));
+    let (other, _) = pack(folder.path(), &["--api", "gl", "--scene", "1"]);
+    assert_eq!(other["placements"][0]["mirrored"], true);
+    let arguments = ["pack", "fan.glb", "--api", "gl", "-o", "new/out"];
+    run(folder.path(), &[&arguments[..], &["--scene", "2"]].concat()).fails(2, "no scene 2");
+
+    // The buffer depends on neither, so it is still written.
+    let broken = model.with("/meshes/0/primitives/0/material", 9.into());
+    broken
+        .with("/nodes/1/children", json!([0, 1]))
+        .write(folder.path(), "fan.glb");
+    let warned = run(folder.path(), &arguments);
+    assert_eq!(
+        warned
+            .stderr
+            .matches("warning: layout.json has null")
+            .count(),
+        2,
+        "{}",
+        warned.stderr
+    );
+    let (layout, _) = pack(folder.path(), &["--api", "gl"]);
+    assert!(layout["placements"].is_null() && layout["primitives"][0]["material"].is_null());
+}
+
+#[test]
+fn options_choose_the_attributes_or_a_whole_vertex_layout() {
+    let folder = tempfile::tempdir().unwrap();
+    fan().write(folder.path(), "fan.glb");
+    let (layout, _) = pack(folder.path(), &["--api", "gl", "--attribute", "TEXCOORD_0"]);
+    assert!(
+        layout["primitives"][0]["attributes"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(["TEXCOORD_0"])
+    );
+
+    let (first, second) = (
+        "POSITION:uint16x2,COLOR_0:unorm8x4=1/0.2",
+        "POSITION@0:float32",
+    );
+    let (layout, geometry) = pack(
+        folder.path(),
+        &["--api", "gl", "--vertex", first, "--vertex", second],
+    );
+    let vertices = POSITIONS.map(|[x, y, _]| [x as u8, 0, y as u8, 0, 255, 51, 0, 255]);
+    assert_eq!(
+        geometry,
+        [
+            &[0, 1, 2, 3],
+            vertices.as_flattened(),
+            bytemuck::cast_slice(&[0.5_f32; 4])
+        ]
+        .concat()
+    );
+    let primitive = &layout["primitives"][0];
+    assert_eq!(
+        primitive["bindings"],
+        json!([{"offset": 4, "stride": 8}, {"offset": 36, "stride": 4}])
+    );
+    let colours = &primitive["attributes"]["COLOR_0"];
+    assert_eq!(
+        [&colours["offset"], &colours["repack"]],
+        [&json!(8), &json!("layout")]
+    );
+    assert_eq!(primitive["targets"][0]["POSITION"]["binding"], 1);
+
+    for (fields, words) in [
+        ("POSITION", "expected a field"),
+        ("POSITION:float32x3=1/2/3/4/5", "expected a field"),
+        ("POSITION:uint16x3", "webgpu lacks that format"),
+        ("_ABSENT:float32", "no attribute _ABSENT"),
+    ] {
+        let arguments = [
+            "pack", "fan.glb", "--api", "webgpu", "-o", "out", "--vertex", fields,
+        ];
+        run(folder.path(), &arguments).fails(2, words);
+    }
 }
 
 #[test]

@@ -85,11 +85,6 @@ impl Arena {
         self.reuse(made)
     }
 
-    /// Takes over bytes, for [`Self::reuse`] to request.
-    pub fn adopt(&mut self, bytes: Vec<u8>) -> Result<ContentId> {
-        self.make(Content::Owned(bytes))
-    }
-
     pub fn reuse(&mut self, made: ContentId) -> Result<()> {
         let request = self.next_request();
         memory::push(&mut self.uses, (request, made))
@@ -149,7 +144,8 @@ impl Arena {
         Ok(positions.into_iter())
     }
 
-    fn make(&mut self, content: Content) -> Result<ContentId> {
+    /// Takes over content, for [`Self::reuse`] to request.
+    pub fn make(&mut self, content: Content) -> Result<ContentId> {
         memory::push(&mut self.made, content)?;
         Ok(ContentId(self.made.len() - 1))
     }

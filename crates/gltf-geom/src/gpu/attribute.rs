@@ -17,7 +17,8 @@ pub struct Attribute<'a> {
     /// The name in the file.
     pub name: &'a str,
     /// The accessor's format. If `format` has a fourth component and this has not, that one is
-    /// padding of no particular value: declare three in the shader.
+    /// padding of no particular value: declare three in the shader. Under a
+    /// [`VertexLayout`](super::VertexLayout), it has the field's shape.
     pub stored: Format,
     /// What to fetch, which the plan's API has. A matrix takes one for each column.
     pub format: VertexFormat,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::arena::{Arena, ContentId};
 use super::encode::RowLayout;
+use super::segment::Content;
 use super::{PlanOptions, Repack, VertexFormat};
 use crate::accessor::{Layout, ReadBuffer, Schedule};
 use crate::element::ComponentType::{self, U8, U16, U32};
@@ -172,11 +173,24 @@ impl<'p> Draws<'p> {
                 *self
                     .rewritten
                     .entry(key)
-                    .or_insert((draw, arena.adopt(bytes)?))
+                    .or_insert((draw, arena.make(Content::Owned(bytes))?))
             }
         };
         arena.reuse(made)?;
         Ok(draw)
+    }
+
+    /// Like [`Self::plan`], for the triangles of vertices that were split.
+    pub fn plan_split(
+        &self,
+        corners: Vec<u32>,
+        arena: &mut Arena,
+        budget: &mut Budget<'_>,
+    ) -> Result<Draw> {
+        budget.spend(corners.len() as u64, U32.size())?;
+        let (draw, bytes) = self.narrowed(Mode::Triangles, corners.into(), None, Repack::Layout)?;
+        let content = arena.make(Content::Owned(bytes))?;
+        arena.reuse(content).map(|()| draw)
     }
 
     /// Why the API cannot draw what is stored. `has_restart_value` is whether the restart value occurs.
@@ -230,7 +244,7 @@ impl<'p> Draws<'p> {
             },
         };
         let (old_restart, restart) = (sequence.restart, restarts && !mode.is_list());
-        let mut indices = if mode.is_list() {
+        let indices = if mode.is_list() {
             sequence.into_corners()?
         } else if mode == stored {
             sequence.indices.unwrap_or_default()
@@ -246,7 +260,19 @@ impl<'p> Draws<'p> {
             Cow::Owned(closed)
         };
 
-        let end = Largest::of(Level::new(), &indices, old_restart.filter(|_| restart)).end;
+        self.narrowed(mode, indices, old_restart.filter(|_| restart), repack)
+    }
+
+    /// Indices in the smallest type that holds them. `old_restart` is the value that restarts them.
+    fn narrowed(
+        &self,
+        mode: Mode,
+        mut indices: Cow<'_, [u32]>,
+        old_restart: Option<u32>,
+        repack: Repack,
+    ) -> Result<(Draw, Vec<u8>)> {
+        let (options, restart) = (self.options, old_restart.is_some());
+        let end = Largest::of(Level::new(), &indices, old_restart).end;
         options.require_index(end.saturating_sub(1))?;
         let holds = |component: &ComponentType| {
             end <= component.divisor() && options.can_use(options.api.index_type(*component))

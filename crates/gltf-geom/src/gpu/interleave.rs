@@ -9,8 +9,7 @@ use crate::memory::{PIECE, Region};
 use crate::source::{Source, Window};
 
 /// One primitive's part of one vertex buffer.
-pub(super) struct Interleaved<'a> {
-    pub source: &'a Source<'a>,
+pub(super) struct Interleaved {
     pub count: usize,
     /// What is the same in every vertex, and zeros elsewhere. Its length is the stride.
     pub blank: Vec<u8>,
@@ -31,32 +30,26 @@ pub(super) enum ColumnSource {
     Packed(Vec<u8>),
 }
 
+/// Vertices, with the source that they are read from.
+pub(super) type Part<'p> = (&'p Source<'p>, &'p Interleaved);
+
 /// The size of all the parts, if the budget allows it.
-pub(super) fn size(parts: &[&Interleaved<'_>]) -> Result<usize> {
-    let Some(mut budget) = parts.first().map(|part| part.source.budget()) else {
+pub(super) fn size(parts: &[Part<'_>]) -> Result<usize> {
+    let Some(mut budget) = parts.first().map(|(source, _)| source.budget()) else {
         return Ok(0);
     };
-    parts.iter().try_fold(0, |size, part| {
+    parts.iter().try_fold(0, |size, (_, part)| {
         budget.spend(part.size() as u64, 1)?;
         Ok(size + part.size())
     })
 }
 
 /// Writes the parts one after another into `out`, which is as long as they are.
-pub(super) fn write(parts: &[&Interleaved<'_>], mut out: Region<'_, u8>) -> Result<()> {
+pub(super) fn write(parts: &[Part<'_>], mut out: Region<'_, u8>) -> Result<()> {
     let mut schedule = Schedule::new();
-    for (number, part) in parts.iter().enumerate().filter(|(_, part)| part.count > 0) {
+    for (number, &(source, part)) in parts.iter().enumerate() {
         let stride = part.blank.len();
-        let pieces = Pieces {
-            count: part.count,
-            step: (PIECE / stride / 16 * 16).max(1),
-            cost: stride,
-        };
-        let layouts = part
-            .columns
-            .iter()
-            .flat_map(|column| column.values.layouts());
-        schedule.add_pieces(part.source, layouts, pieces, |vertices| {
+        schedule.add_pieces(source, part.layouts(), part.pieces(), |vertices| {
             (
                 number,
                 vertices.start,
@@ -69,29 +62,40 @@ pub(super) fn write(parts: &[&Interleaved<'_>], mut out: Region<'_, u8>) -> Resu
             if std::mem::replace(staged, *number) != *number {
                 scratch.stage.clear();
             }
-            parts[*number].write(window, scratch, *first, out.take())
+            let (source, part) = parts[*number];
+            part.write(source, window, scratch, *first, out.take())
         },
     )
 }
 
-impl ColumnSource {
-    /// What is read as the vertices are written.
-    fn layouts(&self) -> &[Layout] {
-        match self {
-            Self::Stored(layout) => std::slice::from_ref(layout),
-            Self::Packed(_) => &[],
-        }
-    }
-}
-
-impl Interleaved<'_> {
-    fn size(&self) -> usize {
+impl Interleaved {
+    pub fn size(&self) -> usize {
         self.count * self.blank.len()
     }
 
+    /// How the vertices are best cut up. The cost of each is its size.
+    pub fn pieces(&self) -> Pieces {
+        Pieces {
+            count: self.count,
+            step: (PIECE / self.blank.len() / 16 * 16).max(1),
+            cost: self.blank.len(),
+        }
+    }
+
+    /// What is read as the vertices are written.
+    pub fn layouts(&self) -> impl Iterator<Item = &Layout> + Clone {
+        self.columns
+            .iter()
+            .filter_map(|column| match &column.values {
+                ColumnSource::Stored(layout) => Some(layout),
+                ColumnSource::Packed(_) => None,
+            })
+    }
+
     /// Puts vertices together in the stage, which is empty or holds others of this part.
-    fn write(
+    pub fn write(
         &self,
+        source: &Source<'_>,
         window: &mut Window,
         Scratch { encoder, stage }: &mut Scratch,
         first: usize,
@@ -99,6 +103,9 @@ impl Interleaved<'_> {
     ) -> Result<()> {
         let stride = self.blank.len();
         let count = out.len() / stride;
+        if count == 0 {
+            return Ok(());
+        }
         if stage.len() < out.len() {
             *stage = self.blank.repeat(count);
         }
@@ -113,7 +120,7 @@ impl Interleaved<'_> {
                 ColumnSource::Stored(layout) => {
                     let piece = layout.slice(first..first + count);
                     encoder.read(
-                        self.source,
+                        source,
                         window,
                         &piece,
                         RowLayout::of_vectors(*format, stride),

@@ -2,7 +2,9 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::description::{Description, Surface};
 use super::{Api, Attribute, Constant, Draw, Indices, PlannedPrimitive, Repack, UploadPlan};
+use crate::scene::{Placement, PosedScene};
 
 const VERSION: u32 = 1;
 
@@ -20,16 +22,69 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
 
 impl Serialize for UploadPlan<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (api, mut map) = (self.api(), serializer.serialize_map(None)?);
-        map.serialize_entry("version", &VERSION)?;
-        map.serialize_entry("api", api.name())?;
-        map.serialize_entry("size", &self.size())?;
-        map.serialize_entry("index_size", &self.index_size())?;
-        map.serialize_entry(
-            "primitives",
-            &List(self.primitives().iter().map(|primitive| In(api, primitive))),
-        )?;
+        let mut map = serializer.serialize_map(None)?;
+        plan_entries(&mut map, self, &[])?;
         map.end()
+    }
+}
+
+impl Serialize for Description<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (scene, mut map) = (self.scene.as_ref(), serializer.serialize_map(None)?);
+        plan_entries(&mut map, self.plan, &self.surfaces)?;
+        let placements = scene.map(|(scene, _)| {
+            List(
+                scene
+                    .placements()
+                    .iter()
+                    .map(move |placement| Placed::of(scene, placement)),
+            )
+        });
+        map.serialize_entry("origin", &scene.map(|(_, origin)| origin))?;
+        map.serialize_entry("placements", &placements)?;
+        map.serialize_entry("joints", &self.joints)?;
+        map.end()
+    }
+}
+
+fn plan_entries<M: SerializeMap>(
+    map: &mut M,
+    plan: &UploadPlan<'_>,
+    surfaces: &[Surface],
+) -> Result<(), M::Error> {
+    let (api, primitives) = (plan.api(), plan.primitives().iter().enumerate());
+    let primitives = primitives.map(|(n, primitive)| In(api, (primitive, surfaces.get(n))));
+    map.serialize_entry("version", &VERSION)?;
+    map.serialize_entry("api", api.name())?;
+    map.serialize_entry("size", &plan.size())?;
+    map.serialize_entry("index_size", &plan.index_size())?;
+    map.serialize_entry("primitives", &List(primitives))
+}
+
+#[derive(serde::Serialize)]
+struct Placed<'s> {
+    mesh: usize,
+    node: Option<usize>,
+    instance: Option<usize>,
+    matrix: [f64; 16],
+    mirrored: bool,
+    weights: &'s [f64],
+    skin: Option<usize>,
+    matrix_after_skin: Option<[f64; 16]>,
+}
+
+impl<'s> Placed<'s> {
+    fn of(scene: &'s PosedScene<'_>, placement: &Placement) -> Self {
+        Self {
+            mesh: placement.mesh(),
+            node: placement.node(),
+            instance: placement.instance(),
+            matrix: placement.matrix(),
+            mirrored: placement.is_mirrored(),
+            weights: scene.weights(placement),
+            skin: placement.skin(),
+            matrix_after_skin: placement.skin().map(|_| scene.matrix_after_skin(placement)),
+        }
     }
 }
 
@@ -39,9 +94,9 @@ struct Binding {
     stride: usize,
 }
 
-impl Serialize for In<&PlannedPrimitive<'_>> {
+impl Serialize for In<(&PlannedPrimitive<'_>, Option<&Surface>)> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (&Self(api, primitive), mut map) = (self, serializer.serialize_map(None)?);
+        let (&Self(api, (primitive, surface)), mut map) = (self, serializer.serialize_map(None)?);
         let draw = &primitive.draw;
         let bindings = primitive.bindings.iter().map(|binding| Binding {
             offset: binding.offset,
@@ -66,6 +121,12 @@ impl Serialize for In<&PlannedPrimitive<'_>> {
             "targets",
             &List(primitive.targets.iter().map(|target| In(api, &target[..]))),
         )?;
+        if let Some(surface) = surface {
+            map.serialize_entry("material", &surface.material)?;
+            map.serialize_entry("bounds", &surface.bounds)?;
+            map.serialize_entry("uv_set", &surface.uv_set)?;
+            map.serialize_entry("uv_transform", &surface.uv_transform)?;
+        }
         map.end()
     }
 }
@@ -132,6 +193,7 @@ impl Serialize for Repack {
             Self::Zeros => "zeros",
             Self::Topology => "topology",
             Self::Restart => "restart",
+            Self::Layout => "layout",
         })
     }
 }

@@ -23,6 +23,8 @@
 mod api;
 mod arena;
 mod attribute;
+mod description;
+mod dictated;
 mod draw;
 mod encode;
 mod format;
@@ -42,6 +44,7 @@ mod wgpu;
 pub use self::wgpu::WgpuBuffer;
 pub use api::{Api, Constant};
 pub use attribute::{Attribute, Binding};
+pub use description::Description;
 pub use draw::{Draw, Indices};
 pub use format::{Encoding, VertexFormat};
 pub use layout::{Field, VertexLayout};

@@ -110,6 +110,11 @@ impl PlanOptions {
             })
     }
 
+    /// Whether every attribute is planned, and one that cannot be used is an error.
+    pub(super) fn takes_all_attributes(&self) -> bool {
+        self.attributes.is_none() && !self.skip_unusable
+    }
+
     pub(super) fn includes(&self, name: &str) -> bool {
         self.attributes
             .as_ref()

@@ -1,24 +1,28 @@
 //! The upload plan: one buffer's contents, and how to draw each primitive from it.
 
 use std::fmt;
+use std::io::Write;
 
 use super::arena::Arena;
+use super::dictated::Dictated;
 use super::draw::{Draws, Topology};
-use super::{Api, Attribute, Binding, Draw, Origin, PlanOptions, Segment, attribute, segment};
+use super::{
+    Api, Attribute, Binding, Draw, Origin, PlanOptions, Segment, VertexLayout, attribute, segment,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget, Output};
 use crate::mesh::{Meaning, Primitive};
 use crate::source::Source;
 
 /// About the memory that an error takes.
-const ERROR_SIZE: usize = 256;
+pub(super) const ERROR_SIZE: usize = 256;
 
 /// What to put in one GPU buffer, and how to draw each primitive from it.
 ///
 /// Making a plan decompresses what it needs and checks every index, but reads no other vertex.
 /// The buffer holds the indices and then the vertices; what primitives share is in it once.
 ///
-/// It serializes as the `layout.json` of `gltf-geom pack`.
+/// It serializes as the part of `layout.json` that concerns the buffer; see [`Self::describe`].
 ///
 /// ```
 /// use gltf_geom::gpu::Api;
@@ -36,6 +40,7 @@ const ERROR_SIZE: usize = 256;
 /// # Ok::<(), gltf_geom::Error>(())
 /// ```
 pub struct UploadPlan<'a> {
+    pub(super) source: &'a Source<'a>,
     api: Api,
     primitives: Vec<PlannedPrimitive<'a>>,
     segments: Vec<Segment<'a>>,
@@ -77,6 +82,7 @@ impl<'a> UploadPlan<'a> {
     pub(crate) fn new(
         source: &'a Source<'a>,
         options: &PlanOptions,
+        layout: Option<&'a VertexLayout>,
         primitives: &[Primitive<'a>],
     ) -> Result<Self> {
         source.require_readable()?;
@@ -89,7 +95,12 @@ impl<'a> UploadPlan<'a> {
         }
         let budget = &mut source.budget();
         let json = primitives.iter().map(|primitive| primitive.json);
-        source.unpack_draco_only(json, |name| options.includes(name), budget)?;
+        let mut dictated = layout
+            .map(|layout| Dictated::new(layout, options))
+            .transpose()?;
+        let is_read =
+            |name: &str| layout.map_or(options.includes(name), |layout| layout.reads(name));
+        source.unpack_draco_only(json, is_read, budget)?;
         let topologies = primitives
             .iter()
             .copied()
@@ -100,20 +111,36 @@ impl<'a> UploadPlan<'a> {
         let (mut indices, mut vertices) = (Arena::default(), Arena::default());
         let (mut planned, mut left_out) = (memory::with_capacity(primitives.len())?, Vec::new());
         for (&primitive, topology) in primitives.iter().zip(&topologies) {
-            let draw = draws.plan(primitive, topology, &mut indices, budget);
-            let draw = draw.map_err(|error| primitive.blame(error))?;
-            planned.push(request(
-                primitive,
-                topology.vertices,
-                draw,
-                options,
-                &mut vertices,
-                &mut left_out,
-                budget,
-            )?);
+            let blame = |error| primitive.blame(error);
+            let mut new = None;
+            if let Some(dictated) = &mut dictated {
+                new = Some(
+                    dictated
+                        .request(primitive, &mut vertices, budget)
+                        .map_err(blame)?,
+                );
+            }
+            let draw = match new.as_mut().and_then(|(_, corners)| corners.take()) {
+                Some(corners) => draws.plan_split(corners, &mut indices, budget),
+                None => draws.plan(primitive, topology, &mut indices, budget),
+            };
+            let draw = draw.map_err(blame)?;
+            planned.push(match dictated.as_ref().zip(new) {
+                Some((dictated, (count, _))) => dictated.planned(primitive, count, draw, budget)?,
+                None => request(
+                    primitive,
+                    topology.vertices,
+                    draw,
+                    options,
+                    &mut vertices,
+                    &mut left_out,
+                    budget,
+                )?,
+            });
         }
 
         let mut plan = Self {
+            source,
             api: options.api,
             primitives: planned,
             segments: Vec::new(),
@@ -121,7 +148,7 @@ impl<'a> UploadPlan<'a> {
             size: 0,
             left_out,
         };
-        plan.place(source, indices, vertices, budget)?;
+        plan.place(indices, vertices, dictated.is_some(), budget)?;
         source.unpack(plan.segments.iter().flat_map(Segment::places), budget)?;
         Ok(plan)
     }
@@ -129,12 +156,12 @@ impl<'a> UploadPlan<'a> {
     /// Hands out positions, in the order in which they were requested.
     fn place(
         &mut self,
-        source: &'a Source<'a>,
         indices: Arena,
         vertices: Arena,
+        is_dictated: bool,
         budget: &mut Budget<'_>,
     ) -> Result<()> {
-        let positions = indices.arrange(source, &mut self.segments, budget)?;
+        let positions = indices.arrange(self.source, &mut self.segments, budget)?;
         let lists = self
             .primitives
             .iter_mut()
@@ -144,9 +171,13 @@ impl<'a> UploadPlan<'a> {
             .for_each(|(list, position)| list.offset = position);
         self.index_size = self.segments.last().map_or(0, Segment::padded_end);
 
-        let mut positions = vertices.arrange(source, &mut self.segments, budget)?;
+        let mut positions = vertices.arrange(self.source, &mut self.segments, budget)?;
         self.size = self.segments.last().map_or(0, Segment::padded_end);
         for primitive in &mut self.primitives {
+            if is_dictated {
+                Dictated::place(primitive, &mut positions);
+                continue;
+            }
             for attributes in [&mut primitive.attributes]
                 .into_iter()
                 .chain(&mut primitive.targets)
@@ -226,6 +257,11 @@ impl<'a> UploadPlan<'a> {
         segment::write(&self.segments, out.into())
     }
 
+    /// Writes the whole buffer to a file or a socket, holding only some megabytes at a time.
+    pub fn write_to(&self, mut out: impl Write) -> Result<()> {
+        segment::stream(&self.segments, self.size, &mut out)
+    }
+
     /// The whole buffer.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         let mut bytes = Output::new(self.size)?;
@@ -295,12 +331,18 @@ fn request<'a>(
     })
 }
 
-/// Whether an error says something of the file, and not of the limits or the machine.
-fn is_fault_of_file(error: &Error) -> bool {
-    use ErrorKind::{Budget, Changed, Io, OutOfMemory, Read};
+/// Whether an error says something of the file, and not of the request or the machine.
+pub(super) fn is_fault_of_file(error: &Error) -> bool {
+    use ErrorKind::{Budget, Changed, Io, NotFound, OutOfMemory, Read, Usage};
     !matches!(
         error.kind(),
-        Budget { .. } | OutOfMemory { .. } | Io { .. } | Read { .. } | Changed { .. }
+        Budget { .. }
+            | OutOfMemory { .. }
+            | Io { .. }
+            | Read { .. }
+            | NotFound { .. }
+            | Usage { .. }
+            | Changed { .. }
     )
 }
 

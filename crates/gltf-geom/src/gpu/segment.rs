@@ -2,13 +2,18 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io::Write;
 use std::ops::Range;
 
 use super::encode::{RowLayout, Scratch};
+use super::interleave::Interleaved;
 use crate::accessor::{Layout, Run, Schedule, Span};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::{self, Output, PIECE, Region};
 use crate::source::{Bytes, Place, Source, Window};
+
+/// How much of a buffer is put together at a time on its way to a writer.
+const STREAMED: usize = 8 << 20;
 
 /// Why the file's own bytes cannot be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,6 +33,8 @@ pub enum Repack {
     Topology,
     /// The restart value names a vertex of a list, or primitive restart is ruled out.
     Restart,
+    /// The caller's [`VertexLayout`](super::VertexLayout) dictates the form.
+    Layout,
 }
 
 impl Repack {
@@ -50,6 +57,7 @@ impl fmt::Display for Repack {
             Self::Zeros => "the accessor has no view",
             Self::Topology => "the API lacks the topology",
             Self::Restart => "an index is the restart value",
+            Self::Layout => "the vertex layout is dictated",
         })
     }
 }
@@ -98,6 +106,7 @@ pub struct Segment<'a> {
 pub(super) enum Content {
     Stored(Place, Range<u64>),
     Converted(Layout, RowLayout, Origin),
+    Interleaved(Interleaved),
     Owned(Vec<u8>),
 }
 
@@ -107,8 +116,38 @@ impl Content {
         match self {
             Self::Stored(_, bytes) => (bytes.end - bytes.start) as usize,
             Self::Converted(layout, rows, _) => layout.count() * rows.stride,
+            Self::Interleaved(vertices) => vertices.size(),
             Self::Owned(bytes) => bytes.len(),
         }
+    }
+
+    /// The size of an element, and how many elements to write at a time.
+    fn stride_and_step(&self) -> (usize, usize) {
+        match self {
+            Self::Converted(layout, rows, _) => (rows.stride, layout.piece()),
+            Self::Interleaved(vertices) => (vertices.blank.len(), vertices.pieces().step),
+            Self::Stored(..) | Self::Owned(_) => (1, 2 * PIECE),
+        }
+    }
+
+    /// The bytes that writing these elements reads.
+    fn spans(&self, elements: Range<usize>) -> impl Iterator<Item = Span> {
+        let (stored, converted, interleaved) = match self {
+            Self::Stored(place, bytes) => {
+                let [start, end] = [elements.start, elements.end].map(|at| bytes.start + at as u64);
+                let place = *place;
+                (Some(Span { place, start, end }), None, None)
+            }
+            Self::Converted(layout, ..) => (None, Some(layout), None),
+            Self::Interleaved(vertices) => (None, None, Some(vertices.layouts())),
+            Self::Owned(_) => (None, None, None),
+        };
+        let layouts = converted
+            .into_iter()
+            .chain(interleaved.into_iter().flatten());
+        stored
+            .into_iter()
+            .chain(layouts.flat_map(move |layout| layout.spans(elements.clone())))
     }
 }
 
@@ -131,7 +170,7 @@ impl<'a> Segment<'a> {
         match self.content {
             Content::Stored(place, ref bytes) => Origin::of(place, bytes.start),
             Content::Converted(.., origin) => origin,
-            Content::Owned(_) => Origin::Repacked,
+            Content::Interleaved(_) | Content::Owned(_) => Origin::Repacked,
         }
     }
 
@@ -146,10 +185,10 @@ impl<'a> Segment<'a> {
                     ));
                 }
             }
-            Content::Converted(..) => {}
+            Content::Converted(..) | Content::Interleaved(_) => {}
         }
         let mut bytes = Output::new(self.content.size())?;
-        write(std::slice::from_ref(self), bytes.region())?;
+        write_pieces(self.pieces(), self.offset, bytes.region())?;
         Ok(Cow::Owned(bytes.into_vec()))
     }
 
@@ -158,13 +197,17 @@ impl<'a> Segment<'a> {
     }
 
     /// Every place that writing this touches.
-    pub(super) fn places(&self) -> impl Iterator<Item = Place> + use<> {
-        let (stored, repacked) = match &self.content {
-            Content::Stored(place, _) => (Some(*place), None),
-            Content::Converted(layout, ..) => (None, Some(layout.places())),
-            Content::Owned(_) => (None, None),
-        };
-        stored.into_iter().chain(repacked.into_iter().flatten())
+    pub(super) fn places(&self) -> impl Iterator<Item = Place> {
+        self.content.spans(0..1).map(|span| span.place)
+    }
+
+    fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        let (size, (stride, step)) = (self.content.size(), self.content.stride_and_step());
+        let step = stride.saturating_mul(step);
+        (0..size).step_by(step).map(move |start| Piece {
+            segment: self,
+            bytes: start..size.min(start.saturating_add(step)),
+        })
     }
 
     /// Writes the piece that starts `start` bytes into the segment.
@@ -191,6 +234,16 @@ impl<'a> Segment<'a> {
                     .read(self.source, window, &piece, *rows, stage)?;
                 out.copy_from_slice(stage);
             }
+            Content::Interleaved(vertices) => {
+                scratch.stage.clear();
+                vertices.write(
+                    self.source,
+                    window,
+                    scratch,
+                    start / vertices.blank.len(),
+                    out,
+                )?;
+            }
         }
         Ok(())
     }
@@ -205,34 +258,59 @@ impl fmt::Debug for Segment<'_> {
     }
 }
 
-/// Writes consecutive segments, and zeros after each, over all of `out`.
-pub(super) fn write(segments: &[Segment<'_>], mut out: Region<'_, u8>) -> Result<()> {
+/// The bytes of a segment that one task writes.
+struct Piece<'s> {
+    segment: &'s Segment<'s>,
+    bytes: Range<usize>,
+}
+
+/// Writes the segments over all of `out`, with zeros between them.
+pub(super) fn write(segments: &[Segment<'_>], out: Region<'_, u8>) -> Result<()> {
+    write_pieces(segments.iter().flat_map(Segment::pieces), 0, out)
+}
+
+/// Like [`write`], for a buffer of `size` bytes that is never in memory all at once.
+pub(super) fn stream(segments: &[Segment<'_>], size: usize, out: &mut dyn Write) -> Result<()> {
+    let mut pieces = segments.iter().flat_map(Segment::pieces).peekable();
+    let position = |piece: &Piece<'_>| piece.segment.offset + piece.bytes.start;
+    let (mut start, mut batch, mut reused) = (0, Vec::new(), Vec::new());
+    while start < size {
+        while let Some(piece) = pieces.next_if(|piece| position(piece) - start < STREAMED) {
+            memory::push(&mut batch, piece)?;
+        }
+        let end = pieces.peek().map_or(size, position);
+        // Lengths vary a little, and a buffer that is long enough once serves for all.
+        let length = (end - start).max((STREAMED + 2 * PIECE).min(size - start));
+        let mut bytes = Output::reuse(reused, length)?;
+        write_pieces(
+            batch.drain(..),
+            start,
+            bytes.region().split_off(end - start),
+        )?;
+        out.write_all(&bytes[..end - start]).map_err(Error::write)?;
+        (start, reused) = (end, bytes.into_vec());
+    }
+    Ok(())
+}
+
+/// Writes pieces in order over `out`, which is the plan's buffer from `position` on.
+fn write_pieces<'s>(
+    pieces: impl Iterator<Item = Piece<'s>>,
+    mut position: usize,
+    mut out: Region<'_, u8>,
+) -> Result<()> {
     let mut schedule = Schedule::new();
-    for segment in segments {
-        let (source, size) = (segment.source, segment.content.size());
-        let mut bytes = out.split_off(size);
-        out.split_off(size.next_multiple_of(4) - size)
+    for Piece { segment, bytes } in pieces {
+        out.split_off(segment.offset + bytes.start - position)
             .take()
             .fill(0);
-        if let Content::Converted(layout, RowLayout { stride, .. }, _) = &segment.content {
-            schedule.add_pieces(source, [layout], layout.pieces(*stride), |elements| {
-                let piece = bytes.split_off(elements.len() * stride);
-                (segment, elements.start * stride, piece)
-            })?;
-            continue;
-        }
-        for start in (0..size).step_by(2 * PIECE) {
-            let piece = bytes.split_off(2 * PIECE);
-            let span = match &segment.content {
-                Content::Stored(place, range) => Some(Span {
-                    place: *place,
-                    start: range.start + start as u64,
-                    end: range.start + (start + piece.len()) as u64,
-                }),
-                _ => None,
-            };
-            schedule.add(source, span, piece.len(), (segment, start, piece))?;
-        }
+        position = segment.offset + bytes.end;
+        let (stride, _) = segment.content.stride_and_step();
+        let spans = segment
+            .content
+            .spans(bytes.start / stride..bytes.end / stride);
+        let task = (segment, bytes.start, out.split_off(bytes.len()));
+        schedule.add(segment.source, spans, bytes.len(), task)?;
     }
     out.take().fill(0);
     schedule.run(|window, scratch, (segment, start, out)| {

@@ -5,7 +5,7 @@ use std::{fmt, slice};
 
 use super::attribute::normalized_by_name;
 use super::encode::{self, does_not_fit, encode};
-use super::interleave::{self, Column, ColumnSource, Interleaved};
+use super::interleave::{self, Column, ColumnSource, Interleaved, Part};
 use super::plan::require_size;
 use super::skin::Skin;
 use super::split::{Split, covering};
@@ -22,7 +22,7 @@ pub struct Vertices<'a> {
     mode: Mode,
     count: usize,
     split: Option<Split>,
-    buffers: Vec<Interleaved<'a>>,
+    buffers: Vec<Interleaved>,
 }
 
 impl VertexLayout {
@@ -32,13 +32,17 @@ impl VertexLayout {
     /// as glTF prescribes: flat normals, and MikkTSpace tangents from the UVs of the normal texture.
     /// Vertices are then split wherever their corners differ.
     pub fn vertices<'a>(&self, primitive: Primitive<'a>) -> Result<Vertices<'a>> {
-        Vertices::new(self, primitive).map_err(|error| primitive.blame(error))
+        let budget = &mut primitive.source.budget();
+        Vertices::new(self, primitive, budget).map_err(|error| primitive.blame(error))
     }
 }
 
 impl<'a> Vertices<'a> {
-    fn new(layout: &VertexLayout, primitive: Primitive<'a>) -> Result<Self> {
-        let budget = &mut primitive.source.budget();
+    pub(super) fn new(
+        layout: &VertexLayout,
+        primitive: Primitive<'a>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self> {
         primitive.source.unpack_draco_only(
             [primitive.json].into_iter(),
             |name| layout.reads(name),
@@ -65,7 +69,6 @@ impl<'a> Vertices<'a> {
         for &(stride, ref fields) in &layout.buffers {
             budget.spend(count.max(1) as u64, stride)?;
             let mut buffer = Interleaved {
-                source: primitive.source,
                 count,
                 blank: memory::zeroed(stride)?,
                 columns: Vec::new(),
@@ -81,6 +84,11 @@ impl<'a> Vertices<'a> {
             vertices.buffers.push(buffer);
         }
         Ok(vertices)
+    }
+
+    /// The buffers, and the new indices if vertices were split.
+    pub(super) fn into_parts(self) -> (Vec<Interleaved>, Option<Vec<u32>>) {
+        (self.buffers, self.split.map(|split| split.indices))
     }
 
     /// The number of vertices. A buffer has this many times its stride.
@@ -139,11 +147,17 @@ impl<'a> Vertices<'a> {
         Ok(bytes.into_vec())
     }
 
-    fn parts(all: &[Self], index: usize) -> Result<Vec<&Interleaved<'a>>> {
+    fn parts(all: &[Self], index: usize) -> Result<Vec<Part<'_>>> {
         let missing =
             |vertices: &Self| Error::no_such("vertex buffer", index, vertices.buffers.len());
         all.iter()
-            .map(|vertices| vertices.buffers.get(index).ok_or_else(|| missing(vertices)))
+            .map(|vertices| {
+                let buffer = vertices
+                    .buffers
+                    .get(index)
+                    .ok_or_else(|| missing(vertices))?;
+                Ok((vertices.primitive.source, buffer))
+            })
             .collect()
     }
 

@@ -358,7 +358,16 @@ impl Calls {
             field("JOINTS_0", "uint16x2", 20).or([0.0; 4]),
             field("WEIGHTS_0", "unorm8x2", 24).or([0.0; 4]),
         ];
-        let layout = VertexLayout::new().buffer(26, fields).unwrap();
+        let layout = VertexLayout::new().buffer(28, fields).unwrap();
+        self.attempt("describe", || {
+            let plan = asset.upload_plan(Api::Vulkan)?;
+            serde_json::to_writer(io::sink(), &plan.describe(&Pose::new())?).unwrap();
+            plan.write_to(io::sink())
+        });
+        let bytes = self.attempt("vertices", || {
+            asset.upload_plan_in(Api::Gl, &layout)?.to_vec()
+        });
+        self.record(bytes);
         let primitives = asset.primitives().take(2);
         let all = primitives.filter_map(|each| self.attempt("vertices", || layout.vertices(each)));
         let all = Vec::from_iter(all);

@@ -462,3 +462,65 @@ fn unusable_attributes_can_be_left_out_and_are_then_listed() {
         "/accessors/99",
     );
 }
+
+#[test]
+fn a_large_buffer_is_streamed_without_being_held() {
+    let (mut model, count) = (Model::new(), 3_000_001);
+    let bytes = model.vectors(&Vec::from_iter((0..count).map(|n| [n as u8, 1, 2])));
+    model.mesh(json!({"attributes": {"POSITION": bytes}, "mode": 0}));
+    let asset = Options::new().threads(1).open_bytes(model.glb()).unwrap();
+    let plan = asset.upload_plan(Api::WebGpu).unwrap();
+    let mut streamed = Vec::with_capacity(8 * count);
+    let ((), peak) = crate::allocator::peak(|| plan.write_to(&mut streamed).unwrap());
+    assert!(streamed.len() == 8 * count && peak < 10 << 20, "{peak}");
+    assert!(streamed == plan.to_vec().unwrap());
+}
+
+#[test]
+fn a_plan_in_a_dictated_layout_shares_vertices_and_holds_what_is_generated() {
+    use gltf_geom::gpu::{Field, VertexLayout};
+    let mut model = Model::triangle();
+    let (normals, reversed) = (
+        model.vectors(&[[0_f32, 1.0, 0.0]; 3]),
+        model.scalars(&[2_u16, 1, 0]),
+    );
+    for indices in [1, reversed] {
+        model.mesh(json!({"attributes": {"POSITION": 0, "NORMAL": normals}, "indices": indices}));
+    }
+    let field = |name, format: &str, offset| Field::new(name, format.parse().unwrap(), offset);
+    let fields = [
+        field("POSITION", "uint8x4", 0),
+        field("NORMAL", "snorm8x4", 4),
+    ];
+    let (asset, layout) = (
+        model.asset(),
+        VertexLayout::new().buffer(8, fields.clone()).unwrap(),
+    );
+    let plan = asset.upload_plan_in(Api::WebGpu, &layout).unwrap();
+    let buffer = plan.to_vec().unwrap();
+    assert_eq!(buffer.len() - plan.index_size(), 2 * 3 * 8);
+    for (planned, (corners, normal)) in plan.primitives().iter().zip([
+        ([0, 1, 2], [0, 0, 127, 127]),
+        ([0, 1, 2], [0, 127, 0, 127]),
+        ([2, 1, 0], [0, 127, 0, 127]),
+    ]) {
+        let indices: [u16; 3] =
+            bytemuck::pod_read_unaligned(&buffer[planned.draw.indices.unwrap().offset..][..6]);
+        for (index, corner) in indices.into_iter().zip(corners) {
+            let fetch = |name| {
+                &buffer[planned.attribute(name).unwrap().offset + 8 * usize::from(index)..][..4]
+            };
+            assert_eq!(
+                fetch("POSITION")[..3],
+                TRIANGLE[corner].map(|value| value as u8)
+            );
+            assert_eq!(fetch("NORMAL"), normal);
+        }
+    }
+    let unaligned = VertexLayout::new().buffer(10, fields).unwrap();
+    refused(
+        asset.upload_plan_in(Api::WebGpu, &unaligned),
+        "",
+        "stride of 10",
+    );
+}

@@ -143,6 +143,9 @@ pub fn verify(asset: &Asset<'_>, options: PlanOptions, allowed: &[&str]) {
         .unwrap();
     let (api, mut buffer) = (plan.api(), vec![0xcd; plan.size()]);
     plan.write_into(&mut buffer).unwrap();
+    let mut streamed = Vec::new();
+    plan.write_to(&mut streamed).unwrap();
+    assert!(streamed == buffer);
     assert!(buffer == plan.to_vec().unwrap() && buffer.len() % 4 == 0);
     assert!(
         plan.segments()
