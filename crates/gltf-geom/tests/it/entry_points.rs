@@ -4,11 +4,11 @@ use gltf_geom::ErrorKind;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::exercise::{BUDGET, Calls, exercise_file};
+use crate::exercise::{BUDGET, Calls, exercise_file, explains_refusals};
 use crate::fixture::Model;
 use crate::layouts::seeded;
 use crate::multipliers::{MULTIPLIERS, base};
-use crate::specimens::specimens;
+use crate::specimens::{restarted, specimens};
 use crate::stores::enlarged;
 
 #[test]
@@ -126,4 +126,18 @@ proptest! {
         glb[position] ^= 0x80;
         exercise_file(&glb, 16 << 20);
     }
+}
+
+/// Otherwise `check` would have an error for every mutation, and so excuse every refusal.
+#[test]
+fn the_specimens_break_only_harmless_rules() {
+    let reports = specimens()
+        .into_iter()
+        .filter(|model| model.json != restarted().json)
+        .map(|model| gltf_geom::Options::new().check_bytes(model.glb()));
+    let invalid = reports
+        .enumerate()
+        .filter(|(_, report)| explains_refusals(report));
+    let invalid = String::from_iter(invalid.map(|(n, report)| format!("specimen {n}\n{report}")));
+    assert!(invalid.is_empty(), "{invalid}");
 }

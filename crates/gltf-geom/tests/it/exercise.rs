@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, io, process};
 
-use gltf_geom::check::Report;
+use gltf_geom::check::{Code, Report, Severity};
 use gltf_geom::gpu::{Api, Field, VertexLayout, Vertices};
 use gltf_geom::scene::{Flatten, Pose, Want, WorldMesh};
 use gltf_geom::{
@@ -150,10 +150,14 @@ impl Calls {
         let text = report.to_string();
         assert!(!text.lines().any(|line| line.contains(char::is_control)));
         self.record(report.issues.messages.len());
-        for (call, error) in self.refusals.iter().filter(|_| report.is_valid()) {
+        assert!(
+            self.has_succeeded("decode") || !report.is_valid(),
+            "refused, yet valid"
+        );
+        for (call, error) in self.refusals.iter().filter(|_| !explains_refusals(&report)) {
             assert!(
                 may_refuse_valid(call, error),
-                "valid, yet {call} was refused: {error}"
+                "`check` does not say why {call} was refused: {error}"
             );
         }
     }
@@ -379,22 +383,34 @@ impl Calls {
     }
 }
 
-/// Whether a file that `check` finds valid may be refused like this: for what the caller asked
+/// Whether a report has a message of a kind that can make a file unreadable.
+pub fn explains_refusals(report: &Report) -> bool {
+    const HARMLESS: [Code; 6] = [
+        Code::ACCESSOR_USAGE_OVERRIDE,
+        Code::ACCESSOR_VECTOR3_NON_UNIT,
+        Code::BUFFER_VIEW_TARGET_OVERRIDE,
+        Code::MESH_PRIMITIVE_ACCESSOR_UNALIGNED,
+        Code::MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS,
+        Code::UNDECLARED_EXTENSION,
+    ];
+    let mut messages = report.issues.messages.iter();
+    messages.any(|message| match message.code {
+        // As for the Khronos validator it is a warning, since an extension may define the value.
+        Code::VALUE_NOT_IN_LIST => true,
+        code => message.severity == Severity::Error && !HARMLESS.contains(&code),
+    })
+}
+
+/// Whether a file in which `check` finds no such error may be refused like this: for what the caller asked
 /// of it or for its size, and so for no fault of its own.
 fn may_refuse_valid(call: &str, error: &Error) -> bool {
     match error.kind() {
         // `check` reads all that these do, within the same budget.
         _ if matches!(call, "open" | "decode") => false,
-        // `check` does not look at all that these read.
-        _ if matches!(
-            call,
-            "cameras" | "lights" | "materials" | "textures" | "images"
-        ) =>
-        {
-            true
-        }
         ErrorKind::NotFound { .. } | ErrorKind::Usage { .. } => true,
         ErrorKind::Budget { .. } | ErrorKind::Limit { .. } => true,
+        // Finite transforms can take a position past what an `f32` holds.
+        ErrorKind::NotFinite => true,
         ErrorKind::DoesNotFit { .. } => matches!(call, "integers" | "vertices" | "concat"),
         _ => false,
     }

@@ -1,4 +1,6 @@
-//! Small valid models that between them use every feature. They are cut, mutated and fuzzed.
+//! Small readable models that between them use every feature. They are cut, mutated and fuzzed.
+//!
+//! Only [`restarted`] breaks a rule that could explain a refusal, and so excuse its mutations'.
 
 use serde_json::json;
 
@@ -9,10 +11,11 @@ use crate::streams::{Draco, KHR_MESHOPT, Meshopt};
 pub fn specimens() -> Vec<Model> {
     let mut models = vec![
         Model::triangle(),
-        interleaved(),
+        quantized(interleaved()),
         sparse(),
-        animated(),
+        quantized(animated()),
         embedded(&sparse()),
+        restarted(),
     ];
     if cfg!(feature = "meshopt") {
         let names = ["floats v0", "OCTAHEDRAL 4 8 v1", "TRIANGLES 2", "INDICES 4"];
@@ -20,9 +23,29 @@ pub fn specimens() -> Vec<Model> {
     }
     if cfg!(feature = "draco") {
         let names = ["edgebreaker", "sequential", "kd-tree points"];
-        models.extend(names.map(|name| Draco::named(name).model()));
+        models.extend(names.map(|name| draco(name)));
     }
     models
+}
+
+/// The streams have joints without weights, and colours that do not say that they are normalized.
+fn draco(name: &str) -> Model {
+    let mut stream = Draco::named(name);
+    for attribute in &mut stream.attributes {
+        match &*attribute.name {
+            "JOINTS_0" => attribute.name = "_JOINTS".into(),
+            "COLOR_0" => attribute.accessor["normalized"] = true.into(),
+            _ => {}
+        }
+    }
+    stream.model()
+}
+
+fn quantized(model: Model) -> Model {
+    let names = json!(["KHR_mesh_quantization"]);
+    model
+        .with("/extensionsUsed", names.clone())
+        .with("/extensionsRequired", names)
 }
 
 /// The same model with its buffer in a data URI.
@@ -57,12 +80,19 @@ fn interleaved() -> Model {
         });
         attributes[name] = model.add("accessors", accessor).into();
     }
-    let indices = model.scalars(&[0_u8, 1, 2, 255, 3, 2, 1]);
+    let indices = model.scalars(&[0_u8, 1, 2, 3, 2, 1]);
     model.mesh(json!({"attributes": attributes, "indices": indices, "mode": 5}));
     for mode in [0, 1, 2, 3, 6] {
         model.mesh(json!({"attributes": {"POSITION": 0}, "mode": mode}));
     }
     model
+}
+
+/// A strip that restarts, which glTF forbids and the reader takes.
+pub fn restarted() -> Model {
+    let mut model = Model::triangle();
+    model.primitive()["indices"] = model.scalars(&[0_u8, 1, 2, 255, 2, 1, 0]).into();
+    model.with("/meshes/0/primitives/0/mode", 5.into())
 }
 
 /// Sparse positions, and a morph target that is sparse over zeros.
@@ -108,6 +138,7 @@ fn animated() -> Model {
     let instances = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
     model
         .with("/scene", 0.into())
+        .with("/textures", json!([{}]))
         .with("/scenes", json!([{"name": "all", "nodes": [0, 1]}]))
         .with(
             "/nodes",
