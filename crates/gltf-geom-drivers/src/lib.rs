@@ -1,4 +1,5 @@
 //! A wgpu device without a window, for this crate's example and tests.
+#![cfg(feature = "wgpu")]
 
 use anyhow::{Context, Result};
 

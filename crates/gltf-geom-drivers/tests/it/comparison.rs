@@ -14,11 +14,53 @@ pub struct List {
     pub side: usize,
 }
 
+impl List {
+    pub const LONGEST_SIDE: usize = 32;
+}
+
+/// The type of a shader input's components.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+impl Scalar {
+    pub const ALL: [Self; 3] = [Self::Float, Self::Signed, Self::Unsigned];
+
+    pub fn of(attribute: &Attribute<'_>) -> Self {
+        let encoding = attribute.format.encoding;
+        match encoding.component().filter(|_| encoding.is_integer()) {
+            Some(component) if component.is_signed_integer() => Self::Signed,
+            Some(_) => Self::Unsigned,
+            None => Self::Float,
+        }
+    }
+
+    /// The vertex shader of `probe.wgsl` that takes this type.
+    #[cfg(any(target_os = "linux", feature = "wgpu"))]
+    pub fn wgsl_entry_point(self) -> &'static str {
+        match self {
+            Self::Float => "floats",
+            Self::Signed => "signed_integers",
+            Self::Unsigned => "unsigned_integers",
+        }
+    }
+}
+
 pub trait Driver {
     fn api(&self) -> Api;
 
     /// Whether primitive restart works.
-    fn restarts(&self) -> bool;
+    fn restarts(&self) -> bool {
+        true
+    }
+
+    /// The names, for `PlanOptions::allow`, of what is optional in the API and this device has.
+    fn optional_features(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Uploads a plan and returns, for each primitive that has vertices:
     ///
@@ -52,7 +94,11 @@ pub fn compare(driver: &mut dyn Driver, asset: &Asset<'_>, options: PlanOptions)
     // Large meshes get few pixels, since each triangle covers a good part of them.
     let list = |(mode, corners): (Mode, Vec<u32>)| List {
         mode,
-        side: if corners.len() > 10_000 { 6 } else { 32 },
+        side: if corners.len() > 10_000 {
+            6
+        } else {
+            List::LONGEST_SIDE
+        },
         corners,
     };
     let lists: Vec<_> = asset.primitives().map(models::corners).map(list).collect();
@@ -108,11 +154,10 @@ pub fn compare(driver: &mut dyn Driver, asset: &Asset<'_>, options: PlanOptions)
 }
 
 fn decode(attribute: &Attribute<'_>, word: u32) -> f64 {
-    let encoding = attribute.format.encoding;
-    match encoding.component().filter(|_| encoding.is_integer()) {
-        Some(component) if component.is_signed_integer() => (word as i32).into(),
-        Some(_) => word.into(),
-        None => f32::from_bits(word).into(),
+    match Scalar::of(attribute) {
+        Scalar::Signed => (word as i32).into(),
+        Scalar::Unsigned => word.into(),
+        Scalar::Float => f32::from_bits(word).into(),
     }
 }
 
@@ -124,7 +169,9 @@ fn tolerance(attribute: &Attribute<'_>, expected: f64) -> f64 {
     );
     match (encoding, encoding.component()) {
         // The `f32` that a shader gets cannot hold these, and OpenGL leaves the rounding open.
-        (Encoding::Snorm32 | Encoding::Unorm32, _) => last_bit,
+        (Encoding::Snorm32, _) => last_bit,
+        // llvmpipe keeps only the top 23 bits, so that it reads 1 as 0.
+        (Encoding::Unorm32, _) => last_bit + f64::from(f32::EPSILON),
         (Encoding::Sscaled32 | Encoding::Uscaled32, _) if last_bit > 2.0 => last_bit,
         (_, Some(component)) if encoding.is_normalized() => 0.25 / f64::from(component.divisor()),
         _ => 0.0,

@@ -1,14 +1,25 @@
 //! Uploads by the plan to real drivers, and compares what their shaders receive with the CPU's
 //! values. A missing driver is a failure.
 
+#[cfg(feature = "wgpu")]
 mod bindings;
 mod comparison;
+#[cfg(any(target_os = "linux", windows))]
+mod direct;
+#[cfg(windows)]
+mod direct3d;
 #[path = "../../../gltf-geom/tests/it/fixture.rs"]
 mod fixture;
 #[path = "../../../gltf-geom/tests/it/gpu/models.rs"]
 mod models;
-mod native;
+#[cfg(target_os = "linux")]
+mod opengl;
+#[cfg(target_os = "linux")]
+mod vulkan;
+#[cfg(unix)]
 mod webgl;
+#[cfg(feature = "wgpu")]
+mod webgpu;
 
 use std::path::{Path, PathBuf};
 
@@ -16,9 +27,19 @@ use comparison::{Driver, compare};
 use gltf_geom::Asset;
 use gltf_geom::gpu::PlanOptions;
 
-/// The default plan, and the one with integers kept.
-fn both_plans(driver: &dyn Driver) -> [PlanOptions; 2] {
-    [false, true].map(|keep| PlanOptions::new(driver.api()).keep_integers(keep))
+/// These options with nothing optional, and then with all that the device has, if it has any.
+fn with_optional_features(driver: &dyn Driver, plain: [PlanOptions; 2]) -> Vec<PlanOptions> {
+    let (mut all, names) = (plain.to_vec(), driver.optional_features());
+    if !names.is_empty() {
+        all.extend(plain.map(|options| names.iter().fold(options, PlanOptions::allow)));
+    }
+    all
+}
+
+/// The default plan first, then those with integers kept or optional formats.
+fn attribute_plans(driver: &dyn Driver) -> Vec<PlanOptions> {
+    let plain = [false, true].map(|keep| PlanOptions::new(driver.api()).keep_integers(keep));
+    with_optional_features(driver, plain)
 }
 
 fn attributes(driver: &mut dyn Driver) {
@@ -28,7 +49,7 @@ fn attributes(driver: &mut dyn Driver) {
         models::every_awkward_layout(),
         models::interleaved(),
     ] {
-        for options in both_plans(driver) {
+        for options in attribute_plans(driver) {
             let totals = compare(driver, &model.asset(), options).unwrap();
             assert!(totals.values > 0);
         }
@@ -37,10 +58,9 @@ fn attributes(driver: &mut dyn Driver) {
 
 fn topologies(driver: &mut dyn Driver) {
     let asset = models::every_topology().asset();
-    for options in [
-        driver.api().into(),
-        PlanOptions::new(driver.api()).primitive_restart(driver.restarts()),
-    ] {
+    let plain = [false, driver.restarts()]
+        .map(|restart| PlanOptions::new(driver.api()).primitive_restart(restart));
+    for options in with_optional_features(driver, plain) {
         let totals = compare(driver, &asset, options).unwrap();
         assert_eq!(totals.visible_draws, asset.primitives().count());
     }
@@ -62,17 +82,15 @@ fn folder(driver: &mut dyn Driver) {
                 continue;
             }
         };
-        match both_plans(driver).map(|options| compare(driver, &asset, options)) {
-            [Ok(totals), Ok(_)] => {
-                (passed, values, draws) = (
-                    passed + 1,
-                    values + totals.values,
-                    draws + totals.visible_draws,
-                )
+        let plans = attribute_plans(driver).into_iter();
+        let outcomes = plans.map(|options| compare(driver, &asset, options));
+        match outcomes.collect::<anyhow::Result<Vec<_>>>() {
+            Ok(totals) => {
+                passed += 1;
+                values += totals[0].values;
+                draws += totals[0].visible_draws;
             }
-            [Err(error), _] | [_, Err(error)] => {
-                failures.push(format!("{}: {error}", path.display()))
-            }
+            Err(error) => failures.push(format!("{}: {error}", path.display())),
         }
     }
     println!("{passed} models agree, in {values} values and {draws} draws that cover pixels");
@@ -121,6 +139,17 @@ macro_rules! on_driver {
     };
 }
 
-on_driver!(wgpu_vulkan, native::Wgpu::open(wgpu::Backends::VULKAN));
-on_driver!(wgpu_gl, native::Wgpu::open(wgpu::Backends::GL));
+#[cfg(target_os = "linux")]
+on_driver!(direct_gl, opengl::OpenGl::desktop());
+#[cfg(target_os = "linux")]
+on_driver!(direct_gles, opengl::OpenGl::es());
+#[cfg(target_os = "linux")]
+on_driver!(direct_vulkan, vulkan::Vulkan::open().unwrap());
+#[cfg(windows)]
+on_driver!(direct_d3d11, direct3d::Direct3d::open().unwrap());
+#[cfg(feature = "wgpu")]
+on_driver!(wgpu_vulkan, webgpu::Wgpu::open(wgpu::Backends::VULKAN));
+#[cfg(feature = "wgpu")]
+on_driver!(wgpu_gl, webgpu::Wgpu::open(wgpu::Backends::GL));
+#[cfg(unix)]
 on_driver!(chromium, webgl::Chromium::open());

@@ -30,10 +30,6 @@ impl Driver for Chromium {
         Api::WebGl2
     }
 
-    fn restarts(&self) -> bool {
-        true
-    }
-
     fn run(&mut self, plan: &UploadPlan<'_>, lists: &[List]) -> Result<Vec<u32>> {
         let folder = tempfile::tempdir()?;
         let file = |name| folder.path().join(name);

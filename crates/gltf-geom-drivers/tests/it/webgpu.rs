@@ -8,7 +8,7 @@ use gltf_geom_drivers::Gpu;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferUsages, IndexFormat, PrimitiveState, PrimitiveTopology, RenderPass};
 
-use crate::comparison::{Driver, List, attributes};
+use crate::comparison::{Driver, List, Scalar, attributes};
 
 const TARGET: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
@@ -139,12 +139,7 @@ impl Wgpu {
             .try_into()
             .unwrap();
         layout.attributes.truncate(16);
-        let encoding = probed.format.encoding;
-        let entry_point = match encoding.component().filter(|_| encoding.is_integer()) {
-            Some(component) if component.is_signed_integer() => "signed_integers",
-            Some(_) => "unsigned_integers",
-            None => "floats",
-        };
+        let entry_point = Scalar::of(probed).wgsl_entry_point();
 
         let mut words = Vec::new();
         for column in 0..probed.column_offsets().len() {
