@@ -166,6 +166,7 @@ impl Mesh<'_> {
             origin: self.origin,
             unit: self.unit,
             threads: provenance.threads,
+            ..MeshView::default()
         })
     }
 }

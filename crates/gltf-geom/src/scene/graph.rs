@@ -74,7 +74,8 @@ impl SceneGraph {
 
             (is_placed[mesh], most_placements) = (true, most_placements + count);
             instances.extend(instanced.map(|instanced| (visit.node, instanced)));
-            let placement = Placement::new(Some(visit.node), mesh, skin);
+            let mut placement = Placement::new(Some(visit.node), mesh, skin);
+            placement.visit = number as u32;
             memory::push(
                 &mut mesh_nodes,
                 MeshNode {

@@ -27,7 +27,7 @@ mod nodes;
 mod placement;
 mod pose;
 mod posed;
-mod sample;
+mod rig;
 mod skin;
 mod transform;
 mod tree;
@@ -44,6 +44,8 @@ pub use nodes::{InstanceArrays, Node, Scene, Skin};
 pub use placement::Placement;
 pub use pose::Pose;
 pub use posed::PosedScene;
-pub use sample::Samples;
 pub use transform::Transform;
-pub use world::{Bounds, MeshRange, MeshView, WorldMesh};
+pub use world::{
+    Attribute, AttributeValues, Bounds, Joint, MeshRange, MeshView, SampleNormals, Samples,
+    Skeleton, SurfaceMaterial, Texturing, WorldMesh,
+};

@@ -12,6 +12,8 @@ pub struct Placement {
     mesh: u32,
     skin: Option<u32>,
     instance: Option<u32>,
+    /// The visit to its node, if it has one.
+    pub(super) visit: u32,
 }
 
 impl Placement {
@@ -23,6 +25,7 @@ impl Placement {
             mesh: mesh as u32,
             skin: skin.map(|skin| skin as u32),
             instance: None,
+            visit: 0,
         }
     }
 

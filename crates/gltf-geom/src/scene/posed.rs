@@ -31,10 +31,10 @@ use crate::source::Source;
 /// # Ok::<(), gltf_geom::Error>(())
 /// ```
 pub struct PosedScene<'a> {
-    source: &'a Source<'a>,
-    graph: SceneGraph,
+    pub(super) source: &'a Source<'a>,
+    pub(super) graph: SceneGraph,
     tracks: Option<Tracks>,
-    pose: Pose,
+    pub(super) pose: Pose,
     values: PosedValues,
     /// For each visit, its world matrix and whether it is shown.
     worlds: Vec<(DAffine3, Visibility)>,
@@ -186,6 +186,10 @@ impl<'a> PosedScene<'a> {
 
     fn world(&self, node: usize) -> Option<DAffine3> {
         let visit = (*self.graph.hierarchy.first_visit.get(node)?)?;
+        self.visit_matrix(visit)
+    }
+
+    pub(super) fn visit_matrix(&self, visit: usize) -> Option<DAffine3> {
         Some(self.worlds.get(visit)?.0)
     }
 

@@ -186,7 +186,7 @@ fn the_base_colour_factor_is_applied_only_on_request() {
     );
     let mesh = model
         .asset()
-        .flatten(&Pose::new(), &Flatten::new().material_colors(true))
+        .flatten(&Pose::new(), &Flatten::new().material_factors(true))
         .unwrap();
     assert_eq!(mesh.colors.unwrap()[0], [0.25, 0.5, 0.25, 0.5]);
 
@@ -355,7 +355,7 @@ fn specular_glossiness_gives_the_uv_set_and_the_colour() {
         model.primitive()["material"] = 0.into();
         let mesh = model
             .asset()
-            .flatten(&Pose::new(), &Flatten::new().material_colors(true));
+            .flatten(&Pose::new(), &Flatten::new().material_factors(true));
         assert_eq!(mesh.unwrap().colors.unwrap()[0], color);
     }
 }
@@ -380,7 +380,7 @@ fn ranges_are_valid_until_the_lists_are_changed() {
         |mesh| _ = mesh.triangles.pop(),
         |mesh| mesh.triangles.reverse(),
         |mesh| mesh.triangles.push([3, 4, 5]),
-        |mesh| mesh.positions.push([0.0; 3]),
+        |mesh| _ = mesh.positions.pop(),
         |mesh| mesh.ranges[1].items.end = u32::MAX,
     ];
     for edit in edits {

@@ -32,3 +32,4 @@ mod stores;
 mod streams;
 mod tangents;
 mod topology;
+mod world;

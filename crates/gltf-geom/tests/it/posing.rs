@@ -527,7 +527,7 @@ fn pointers_animate_the_texture_transform_and_the_colour_that_are_applied() {
     );
 
     let asset = model.asset();
-    let mut poser = asset.poser(&Flatten::new().uvs(Want::Always).material_colors(true));
+    let mut poser = asset.poser(&Flatten::new().uvs(Want::Always).material_factors(true));
     let mut first = |pose: Pose| {
         let mesh = poser.pose(&pose).unwrap();
         (

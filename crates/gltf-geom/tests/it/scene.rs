@@ -446,7 +446,7 @@ fn samples_interpolate_attributes_and_need_some_area() {
     assert_close(&samples.colors.unwrap(), &expected);
 
     refused(
-        flat(&model.with("/meshes/0/primitives/0/mode", 0.into())).sample(1, 0),
+        flat(&model.with("/meshes/0/primitives/0/mode", 1.into())).sample(1, 0),
         "",
         "no surface",
     );

@@ -7,11 +7,11 @@ mod normals;
 mod tangents;
 mod weld;
 
-pub(crate) use normals::{ANY_NORMAL, flat_normal};
+pub(crate) use normals::{ANY_NORMAL, area_vector, flat_normal};
 
 use super::{Meaning, Primitive};
 use crate::error::{Result, require_at_most};
-use crate::memory::{self, Budget};
+use crate::memory::{self, Budget, interrupt};
 
 /// What to generate for a primitive's triangles.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -144,6 +144,7 @@ impl Surface<'_> {
         };
         let mut vertices = memory::with_capacity(corners.len())?;
         for triangle in corners.as_chunks::<3>().0 {
+            interrupt::tick();
             let triangle = triangle.map(|vertex| vertex as usize);
             let positions = triangle.map(|vertex| self.positions[vertex]);
             let normals = match self.normals {

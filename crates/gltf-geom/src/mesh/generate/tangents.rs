@@ -66,6 +66,7 @@ fn in_batches(
     let mut counts = memory::zeroed::<u16>(3 * triangles)?;
     let (mut blended, mut collapsed) = (memory::with_capacity(triangles)?, Vec::new());
     for face in 0..triangles {
+        interrupt::tick();
         let [a, b, c] = [0, 1, 2].map(|n| vertices[3 * face + n].position.map(f32::to_bits));
         let slots = [a, b, c].map(|position| hash(&position) as usize % counts.len());
         if a == b || b == c || c == a {
@@ -99,7 +100,8 @@ fn in_batches(
 }
 
 fn corners(faces: &[usize]) -> impl DoubleEndedIterator<Item = usize> {
-    faces.iter().flat_map(|&face| 3 * face..3 * face + 3)
+    let faces = faces.iter().inspect(|_| interrupt::tick());
+    faces.flat_map(|&face| 3 * face..3 * face + 3)
 }
 
 struct Batch<'a> {

@@ -2,26 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3};
 
+use super::bindings::Bindings;
 use super::load::Loaded;
 use super::material::PosedMaterial;
 use super::plan::PlannedPrimitive;
 use super::ranges::RangeSource;
 use super::skinning::Skinning;
+use super::space::Space;
 use super::tangents::PosedTangents;
-use crate::kernel::vectors::Joint;
+use crate::kernel::vectors::{Influences, Joint};
 use crate::scene::{MeshRange, Placement, PosedScene};
-
-/// The output's space: `world = center + position * unit`, after any turn to Z up.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Space {
-    pub turn: DMat3,
-    pub center: DVec3,
-    pub unit: f64,
-    /// Coordinates are clamped to this size, so that rounding cannot leave a fitted box.
-    pub limit: Option<f32>,
-}
 
 /// Whether a range's triangles are turned over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +42,9 @@ pub(super) struct FrameInputs<'f> {
     /// One for each of [`Loaded::materials`].
     pub materials: &'f [PosedMaterial],
     pub tangents: &'f PosedTangents,
+    pub bindings: Option<&'f Bindings>,
+    /// Whether `bindings` place the vertices, and not the scene.
+    pub is_bind_pose: bool,
 }
 
 /// One pose in the output's space.
@@ -66,10 +61,7 @@ pub(super) struct Frame<'f> {
 
 impl<'f> Frame<'f> {
     pub fn new(inputs: FrameInputs<'f>, space: Space) -> Self {
-        let to_output = DAffine3 {
-            matrix3: space.turn / space.unit,
-            translation: -space.center / space.unit,
-        };
+        let to_output = space.matrix();
         let skin = |skin| {
             let joints = inputs.scene.joints(skin).iter();
             let joints: Vec<_> = joints.map(|&joint| Joint::new(to_output * joint)).collect();
@@ -92,6 +84,36 @@ impl<'f> Frame<'f> {
 
     pub fn has_skins(&self) -> bool {
         !self.skins.is_empty()
+    }
+
+    /// The range that a vertex of the output is in.
+    pub fn range_at(&self, vertex: usize) -> usize {
+        self.ranges
+            .partition_point(|range| range.vertices.end as usize <= vertex)
+    }
+
+    pub fn source(&self, range: usize) -> RangeSource {
+        self.inputs.sources[range]
+    }
+
+    /// The skeleton's number for each of a range's joints.
+    pub fn joint_numbers(&self, range: usize) -> &'f [u32] {
+        self.inputs
+            .bindings
+            .map_or(&[], |it| it.rig.numbers(&it.of_range[range]))
+    }
+
+    /// The joints and weights of one of a range's vertices. Without a skin, it has one joint.
+    pub fn influences(&self, range: usize, vertex: usize) -> impl Iterator<Item = (u32, f32)> {
+        const RIGID: Influences = Influences {
+            joints: [0; 4],
+            weights: [1.0, 0.0, 0.0, 0.0],
+        };
+        let skinning = self.loaded.skinning(self.source(range).primitive as usize);
+        let skinning = skinning.filter(|_| self.placement(range).skin().is_some());
+        let sets = skinning.map_or(&[RIGID][..], |it| it.of_vertex(vertex));
+        sets.iter()
+            .flat_map(|set| set.joints.into_iter().zip(set.weights))
     }
 
     #[inline]
@@ -119,6 +141,15 @@ impl<'f> Frame<'f> {
 
     #[inline]
     pub fn deformation(&self, range: usize) -> Deformation<'_> {
+        if let Some(bindings) = self.inputs.bindings.filter(|_| self.inputs.is_bind_pose) {
+            let matrix = self.to_output * bindings.of_range[range].matrix;
+            let winding = Winding::Kept.mirrored(matrix.matrix3.determinant() < 0.0);
+            return Deformation {
+                skin: None,
+                matrix,
+                winding,
+            };
+        }
         let placement = self.placement(range);
         let skinning = self
             .loaded

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::attribute::{Attribute, Reader};
 use super::material::Material;
+use super::morph::{Attribute, Reader};
+use super::named::NamedColumn;
 use super::plan::{FlattenPlan, Numbering, PlannedPrimitive, PlannedTopology, VertexAttributes};
 use super::skinning::Skinning;
 use super::topology::Topology;
@@ -17,6 +18,7 @@ use crate::source::Source;
 /// The decoded primitives of every mesh in a scene.
 pub(super) struct Loaded<'s> {
     pub attributes: VertexAttributes,
+    pub named: Vec<NamedColumn>,
     pub streams: Streams,
     pub primitives: Vec<PlannedPrimitive<'s>>,
     /// For each mesh, its part of `primitives`.
@@ -51,6 +53,7 @@ impl<'s> Loaded<'s> {
 
         let mut loaded = Self {
             attributes: plan.attributes,
+            named: plan.named,
             streams,
             primitives: plan.primitives,
             of_mesh,

@@ -21,6 +21,8 @@ pub(super) struct Material {
     pub uv_set: usize,
     /// The UV set that tangents follow.
     pub normal_uv_set: usize,
+    /// Whether it has a base colour texture, which `uv_set` is then for.
+    pub has_texture: bool,
     /// Whether it is applied to any primitive's UVs.
     pub maps_uvs: bool,
     uv_offset: [f64; 2],
@@ -35,6 +37,8 @@ pub(super) struct Needs {
     pub uvs: bool,
     pub tangents: bool,
     pub color: bool,
+    /// Implies `uvs` for a material that has a base colour texture.
+    pub texture: bool,
 }
 
 /// The materials in use. The first is the default material.
@@ -42,7 +46,7 @@ pub(super) struct Materials {
     pub list: Vec<Material>,
     /// From a position in `/materials` to one in `list`.
     slots: HashMap<usize, usize>,
-    /// For a malformed one in `list`, the fault that each field of [`Needs`] would meet.
+    /// For a malformed one in `list`, the faults of its UVs, its tangents' UVs and its colour.
     faults: HashMap<usize, [Option<Error>; 3]>,
 }
 
@@ -85,7 +89,12 @@ impl Materials {
                 }
             }
         };
-        let needed = [needs.uvs, needs.tangents, needs.color].into_iter();
+        let needed = [
+            self.list[slot].needs_uvs(needs),
+            needs.tangents,
+            needs.color,
+        ]
+        .into_iter();
         let faults = needed.zip(self.faults.get(&slot).into_iter().flatten());
         let mut faults =
             faults.filter_map(|(is_needed, fault)| fault.as_ref().filter(|_| is_needed));
@@ -101,6 +110,7 @@ impl Materials {
     ) -> Result<usize> {
         let mut material = Material {
             index: Some(index),
+            has_texture: item.lenient().base_color_texture().is_some(),
             ..Material::DEFAULT
         };
         let faults = [
@@ -134,12 +144,17 @@ impl Material {
         index: None,
         uv_set: 0,
         normal_uv_set: 0,
+        has_texture: false,
         maps_uvs: false,
         uv_offset: [0.0; 2],
         uv_rotation: [0.0],
         uv_scale: [1.0; 2],
         base_color: [1.0; 4],
     };
+
+    pub fn needs_uvs(&self, needs: Needs) -> bool {
+        needs.uvs || (needs.texture && self.has_texture)
+    }
 
     fn set_uvs(&mut self, texture: Option<&TextureInfo>) -> Result<()> {
         if let Some(transform) = texture.and_then(|it| it.extensions.transform.as_ref()) {
@@ -165,7 +180,7 @@ impl Material {
         needs: Needs,
         warnings: &mut Warnings,
     ) -> Result<PosedMaterial> {
-        let index = self.index;
+        let (index, needs_uvs) = (self.index, self.needs_uvs(needs));
         let mut animate = |property, is_required, value: &mut [f64]| {
             let animated = index.and_then(|index| scene.material_value(index, property));
             let what = format_args!("the animation of a material");
@@ -176,13 +191,13 @@ impl Material {
             Ok::<_, Error>(())
         };
         if self.maps_uvs {
-            animate(MaterialProperty::UvOffset, needs.uvs, &mut self.uv_offset)?;
+            animate(MaterialProperty::UvOffset, needs_uvs, &mut self.uv_offset)?;
             animate(
                 MaterialProperty::UvRotation,
-                needs.uvs,
+                needs_uvs,
                 &mut self.uv_rotation,
             )?;
-            animate(MaterialProperty::UvScale, needs.uvs, &mut self.uv_scale)?;
+            animate(MaterialProperty::UvScale, needs_uvs, &mut self.uv_scale)?;
         }
         if needs.color {
             animate(MaterialProperty::BaseColor, true, &mut self.base_color)?;

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::attribute::Attribute;
 use super::material::{Material, Materials, Needs};
+use super::morph::Attribute;
+use super::named::NamedColumn;
 use super::options::{Flatten, Want};
 use super::skinning::Skinning;
 use super::topology::Connectivity;
@@ -24,6 +25,8 @@ pub(super) struct VertexAttributes {
     pub normals: bool,
     pub tangents: bool,
     pub uvs: bool,
+    /// Whether UVs are written to look textures up, even if the mesh is not to keep them.
+    pub texture_uvs: bool,
     pub colors: bool,
 }
 
@@ -33,7 +36,7 @@ impl VertexAttributes {
         let sizes = [
             (self.normals, 12),
             (self.tangents, 16),
-            (self.uvs, 8),
+            (self.uvs || self.texture_uvs, 8),
             (self.colors, 16),
         ];
         sizes.into_iter().fold(12, |total, (is_present, size)| {
@@ -80,6 +83,8 @@ pub(super) struct OptionalAttributes {
     pub colors: Option<Attribute>,
     /// The UVs that tangents are generated from.
     pub tangent_uvs: Option<Attribute>,
+    /// One for each of [`FlattenPlan::named`].
+    pub named: Vec<Option<Attribute>>,
     /// The joints and the weights of each set.
     pub influences: Vec<[StreamId; 2]>,
 }
@@ -102,6 +107,8 @@ impl PlannedPrimitive<'_> {
                 &it.colors,
                 &it.tangent_uvs,
             ]
+            .into_iter()
+            .chain(&it.named)
         });
         let targets: usize = attributes
             .flatten()
@@ -133,6 +140,7 @@ pub(super) enum Numbering {
 pub(super) struct FlattenPlan<'s> {
     pub reads: Plan<'s>,
     pub attributes: VertexAttributes,
+    pub named: Vec<NamedColumn>,
     /// In the order of their meshes.
     pub primitives: Vec<PlannedPrimitive<'s>>,
     pub topologies: Vec<PlannedTopology>,
@@ -165,6 +173,7 @@ impl<'s> FlattenPlan<'s> {
             plan: Self {
                 reads: Plan::new(source, budget)?,
                 attributes: VertexAttributes::default(),
+                named: Vec::new(),
                 primitives: memory::prepared(count)?,
                 topologies: Vec::new(),
                 work: 0,
@@ -182,13 +191,18 @@ impl<'s> FlattenPlan<'s> {
         let json = primitives.clone().map(|primitive| primitive.json);
         let is_skinned = uses.iter().any(|used| used.is_skinned);
         let is_wanted = |name: &str| match Meaning::from_name(name) {
+            _ if options.attributes.iter().any(|named| named == name) => true,
             Some(Meaning::Position) => true,
             Some(Meaning::Normal) => [options.normals, options.tangents] != [Want::Never; 2],
             Some(Meaning::Tangent) => options.tangents != Want::Never,
             Some(Meaning::TexCoord(_)) => {
-                options.uvs != Want::Never || options.tangents == Want::Always
+                options.uvs != Want::Never
+                    || options.tangents == Want::Always
+                    || options.is_textured()
             }
-            Some(Meaning::Color(0)) => options.colors != Want::Never || options.material_colors,
+            Some(Meaning::Color(0)) => {
+                options.colors != Want::Never || options.material_needs().color
+            }
             Some(Meaning::Joints(_) | Meaning::Weights(_)) => is_skinned,
             Some(Meaning::Color(_)) | None => false,
         };
@@ -196,6 +210,11 @@ impl<'s> FlattenPlan<'s> {
         planner.plan.reads.expect(2 * count)?;
 
         planner.plan.attributes = planner.choose_attributes(primitives.clone())?;
+        let named = options
+            .attributes
+            .iter()
+            .map(|name| NamedColumn::of(name, primitives.clone()));
+        planner.plan.named = named.collect::<Result<_>>()?;
         for primitive in primitives {
             interrupt::tick();
             planner.add(primitive)?;
@@ -316,12 +335,13 @@ impl<'s> Planner<'s, '_> {
             normals: tangents
                 || is_wanted(options.normals, |_| Meaning::Normal, |it| has(it, "NORMAL"))?,
             tangents,
+            texture_uvs: false,
             uvs: is_wanted(
                 options.uvs,
                 |material| Meaning::TexCoord(material.uv_set),
                 has_uvs,
             )?,
-            colors: options.material_colors
+            colors: options.material_needs().color
                 || is_wanted(
                     options.colors,
                     |_| Meaning::Color(0),
@@ -377,13 +397,17 @@ impl<'s> Planner<'s, '_> {
             colors,
             ..
         } = self.plan.attributes;
-        let (material, optional, request) =
-            if normals || uvs || colors || self.uses[primitive.mesh()].is_skinned {
-                let (material, optional, request) = self.optional_attributes(&primitive, mode)?;
-                (material, Some(Box::new(optional)), request)
-            } else {
-                (self.material(&primitive, false)?, None, Request::default())
-            };
+        let (material, optional, request) = if normals
+            || uvs
+            || colors
+            || !self.plan.named.is_empty()
+            || self.uses[primitive.mesh()].is_skinned
+        {
+            let (material, optional, request) = self.optional_attributes(&primitive, mode)?;
+            (material, Some(Box::new(optional)), request)
+        } else {
+            (self.material(&primitive, false)?, None, Request::default())
+        };
 
         let topology = self.topology(&primitive, mode, request);
         self.plan.primitives.push(PlannedPrimitive {
@@ -417,7 +441,7 @@ impl<'s> Planner<'s, '_> {
                 self.attribute(primitive, Meaning::Tangent, is_named(options.tangents))?;
         }
         if wanted.colors {
-            let is_required = is_named(options.colors) || options.material_colors;
+            let is_required = is_named(options.colors) || options.material_needs().color;
             optional.colors = self.attribute(primitive, Meaning::Color(0), is_required)?;
         }
 
@@ -427,11 +451,14 @@ impl<'s> Planner<'s, '_> {
         let Material {
             uv_set,
             normal_uv_set,
+            has_texture,
             ..
         } = self.materials.list[slot];
-        if wanted.uvs {
-            optional.uvs =
-                self.attribute(primitive, Meaning::TexCoord(uv_set), is_named(options.uvs))?;
+        let is_textured = options.is_textured() && has_texture;
+        if wanted.uvs || is_textured {
+            let is_required = is_named(options.uvs) || is_textured;
+            optional.uvs = self.attribute(primitive, Meaning::TexCoord(uv_set), is_required)?;
+            self.plan.attributes.texture_uvs |= is_textured;
             self.materials.list[slot].maps_uvs |= optional.uvs.is_some();
         }
         if generates_tangents {
@@ -441,6 +468,15 @@ impl<'s> Planner<'s, '_> {
         }
         if self.uses[primitive.mesh()].is_skinned {
             optional.influences = Skinning::request(primitive, &mut self.plan.reads)?;
+        }
+        for column in &self.plan.named {
+            let is_decoded = |&target: &usize| {
+                self.targets == Targets::All || self.uses[primitive.mesh()].has_weight(target)
+            };
+            let targets = (0..primitive.json.targets.len()).filter(is_decoded);
+            optional
+                .named
+                .push(column.request(primitive, targets, &mut self.plan.reads)?);
         }
         Ok((slot, optional, request))
     }

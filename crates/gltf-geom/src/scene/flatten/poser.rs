@@ -1,20 +1,15 @@
-//! Runs the steps of flattening, and keeps what the next pose can use again.
+//! Flattens one pose, or many in a row.
 
-use std::{fmt, mem};
+use std::fmt;
 
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 
-use super::deform::{Frame, FrameInputs, Space, Winding};
-use super::load::Loaded;
 use super::options::Flatten;
-use super::plan::{Checks, FlattenPlan, MeshUse, Targets, VertexAttributes};
-use super::ranges::{self, Lengths, RangeSource, Ranges};
-use super::tangents::PosedTangents;
-use super::{indices, vertices};
+use super::plan::Targets;
+use super::prepared::Prepared;
+use super::space::Space;
 use crate::error::Result;
-use crate::memory::Budget;
-use crate::scene::faults::is_malformed;
-use crate::scene::{MeshView, Pose, PosedScene, WorldMesh};
+use crate::scene::{Pose, PosedScene, WorldMesh};
 use crate::source::Source;
 
 /// Flattens one pose after another, reusing the decoded data and the output's memory.
@@ -36,25 +31,12 @@ use crate::source::Source;
 pub struct Poser<'a> {
     source: &'a Source<'a>,
     options: Flatten,
-    targets: Targets,
     scene: Option<PosedScene<'a>>,
-    cache: Option<Cache<'a>>,
+    prepared: Option<Prepared<'a>>,
     first: Option<FirstPose>,
     mesh: WorldMesh,
-}
-
-/// What holds for as long as the same meshes are placed.
-struct Cache<'a> {
-    /// The scene's [`PosedScene::revision`] when this was made.
-    revision: u64,
-    loaded: Loaded<'a>,
-    sources: Vec<RangeSource>,
-    lengths: Lengths,
-    /// What is left for each pose.
-    budget: Budget<'a>,
-    tangents: PosedTangents,
-    /// How each range's triangles were last written; empty before the first time.
-    windings: Vec<Winding>,
+    /// A welded or cleaned copy of `mesh`.
+    reduced: Option<WorldMesh>,
 }
 
 /// The pose that set the output's space.
@@ -69,71 +51,59 @@ impl<'a> Poser<'a> {
         Self {
             source,
             options: options.clone(),
-            targets: Targets::All,
             scene: None,
-            cache: None,
+            prepared: None,
             first: None,
             mesh: WorldMesh::default(),
+            reduced: None,
         }
     }
 
     pub(crate) fn once(mut self, pose: &Pose) -> Result<WorldMesh> {
-        self.targets = Targets::Weighted;
-        self.pose(pose)?;
+        self.write(pose, Targets::Weighted)?;
+        // Welding can then use the memory that the decoded data had.
+        self.prepared = None;
+        reduce(&mut self.mesh, &self.options)?;
         Ok(self.mesh)
     }
 
     /// The scene in this pose.
     pub fn pose(&mut self, pose: &Pose) -> Result<&WorldMesh> {
-        let Self {
-            source,
-            options,
-            mesh,
-            ..
-        } = self;
+        self.reduced = None;
+        self.write(pose, Targets::All)?;
+        if !(self.options.weld || self.options.clean) {
+            return Ok(&self.mesh);
+        }
+        let reduced = self.reduced.insert(self.mesh.clone());
+        reduce(reduced, &self.options)?;
+        Ok(reduced)
+    }
+
+    fn write(&mut self, pose: &Pose, targets: Targets) -> Result<()> {
         let scene = match &mut self.scene {
             Some(scene) => scene.set_pose(pose).map(|()| scene)?,
-            none => none.insert(PosedScene::new(source, pose)?),
+            none => none.insert(PosedScene::new(self.source, pose)?),
         };
         // It is put back only if all goes well, so a failure never leaves half a frame to build on.
-        let mut cache = match self.cache.take() {
-            Some(cache) if cache.serves(source, scene)? => cache,
+        let mut prepared = match self.prepared.take() {
+            Some(prepared) if prepared.serves(scene)? => prepared,
             stale => {
-                drop((stale, mem::take(mesh)));
-                Cache::new(source, scene, options, self.targets, mesh)?
+                drop((stale, std::mem::take(&mut self.mesh)));
+                let (prepared, mesh) = Prepared::new(scene, &self.options, targets)?;
+                self.mesh = mesh;
+                prepared
             }
         };
 
-        let Cache {
-            loaded,
-            sources,
-            tangents,
-            lengths,
-            windings,
-            budget,
-            ..
-        } = &mut cache;
-        tangents.update(scene, loaded, sources, source.threads, &mut budget.clone())?;
-        let mut warnings = loaded.warnings.clone();
-        let materials = loaded.materials.iter();
-        let materials =
-            materials.map(|it| it.posed(scene, options.material_needs(), &mut warnings));
-        let materials = materials.collect::<Result<Vec<_>>>()?;
-
-        // Frames read the ranges while the rest of the mesh is written.
-        let ranges = mem::take(&mut mesh.ranges);
-        let inputs = FrameInputs {
-            scene,
-            loaded,
-            ranges: &ranges,
-            sources,
-            materials: &materials,
-            tangents,
-        };
+        // Other poses than the first may rightly leave the box or the sphere.
+        let known = self.first.as_ref().map(|first| Space {
+            fit: first.space.fit.filter(|_| *pose == first.pose),
+            ..first.space
+        });
+        let space = prepared.write(scene, &self.options, known, &mut self.mesh)?;
         let first = match &mut self.first {
             Some(first) => first,
             none => {
-                let space = find_space(inputs, *lengths, options, mesh)?;
                 let origin = (DVec3::from(scene.origin()?) + space.center).into();
                 none.insert(FirstPose {
                     pose: pose.clone(),
@@ -142,25 +112,9 @@ impl<'a> Poser<'a> {
                 })
             }
         };
-        // Other poses may rightly leave the box.
-        let limit = (options.fit && *pose == first.pose).then_some(0.5);
-        write(
-            &Frame::new(
-                inputs,
-                Space {
-                    limit,
-                    ..first.space
-                },
-            ),
-            *lengths,
-            windings,
-            mesh,
-        )?;
-
-        (mesh.origin, mesh.unit) = (first.origin, first.space.unit);
-        (mesh.ranges, mesh.warnings) = (ranges, warnings.into_lines());
-        self.cache = Some(cache);
-        Ok(&self.mesh)
+        (self.mesh.origin, self.mesh.unit) = (first.origin, space.unit);
+        self.prepared = Some(prepared);
+        Ok(())
     }
 }
 
@@ -172,128 +126,13 @@ impl fmt::Debug for Poser<'_> {
     }
 }
 
-impl<'a> Cache<'a> {
-    /// Plans and loads the scene's meshes, and gives `mesh` their ranges.
-    fn new(
-        source: &'a Source<'a>,
-        scene: &PosedScene<'_>,
-        options: &Flatten,
-        targets: Targets,
-        mesh: &mut WorldMesh,
-    ) -> Result<Self> {
-        let mut budget = source.budget();
-        budget.spend(scene.size(), 1)?;
-        let plan =
-            |checks| FlattenPlan::new(source, scene, options, targets, checks, budget.clone());
-        // Some faults show only in reading. A second, slower try finds which attributes have them.
-        let (loaded, mut budget) = match Loaded::new(source, plan(Checks::Layout)?) {
-            Err(error) if is_malformed(&error) => Loaded::new(source, plan(Checks::Values)?)?,
-            loaded => loaded?,
-        };
-        let Ranges {
-            ranges,
-            sources,
-            names,
-            lengths,
-        } = ranges::assign(source, scene, &loaded, &mut budget)?;
-        *mesh = WorldMesh {
-            ranges,
-            names,
-            threads: source.threads.0,
-            ..WorldMesh::default()
-        };
-        Ok(Self {
-            revision: scene.revision(),
-            loaded,
-            sources,
-            lengths,
-            budget,
-            tangents: PosedTangents::default(),
-            windings: Vec::new(),
-        })
+/// Welds and cleans a mesh, if the options ask for that.
+fn reduce(mesh: &mut WorldMesh, options: &Flatten) -> Result<()> {
+    if options.weld {
+        mesh.merge_vertices()?;
     }
-
-    /// Whether the same meshes are placed, and no morph target that was left out now has weight.
-    fn serves(&self, source: &Source<'_>, scene: &PosedScene<'_>) -> Result<bool> {
-        let broken = &self.loaded.broken_targets;
-        if self.revision != scene.revision() || broken.is_empty() {
-            return Ok(self.revision == scene.revision());
-        }
-        let uses = MeshUse::all(source, scene)?;
-        Ok(!broken
-            .iter()
-            .any(|&(mesh, target)| uses[mesh].has_weight(target)))
-    }
-}
-
-/// Writes the vertices, and those indices that are not as `windings` says they were last written.
-fn write(
-    frame: &Frame<'_>,
-    lengths: Lengths,
-    windings: &mut Vec<Winding>,
-    mesh: &mut WorldMesh,
-) -> Result<()> {
-    let (threads, is_first) = (mesh.view().threads(), windings.is_empty());
-    vertices::write(frame, frame.loaded.attributes, lengths.vertices, mesh)?;
-
-    let now = (0..frame.ranges.len()).map(|range| frame.deformation(range).winding);
-    let before = mem::replace(windings, now.collect());
-    if *windings != before || windings.contains(&Winding::Mixed) {
-        mesh.triangles = indices::write(
-            frame,
-            threads,
-            mem::take(&mut mesh.triangles),
-            lengths.triangles,
-        )?;
-    }
-    if is_first {
-        mesh.lines = indices::write(frame, threads, Vec::new(), lengths.lines)?;
-        mesh.points =
-            indices::write::<1>(frame, threads, Vec::new(), lengths.points)?.into_flattened();
+    if options.clean {
+        mesh.drop_triangles()?;
     }
     Ok(())
-}
-
-/// The space that the options ask for. To measure the scene, it writes the mesh's positions.
-fn find_space(
-    inputs: FrameInputs<'_>,
-    lengths: Lengths,
-    options: &Flatten,
-    mesh: &mut WorldMesh,
-) -> Result<Space> {
-    let turn = if options.z_up {
-        DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y)
-    } else {
-        DMat3::IDENTITY
-    };
-    let mut space = Space {
-        turn,
-        center: DVec3::ZERO,
-        unit: 1.0,
-        limit: None,
-    };
-    if !(options.recenter || options.fit) {
-        return Ok(space);
-    }
-
-    // Bounds far from zero are coarse in `f32`, so measure again from their middle.
-    for round in 0..3 {
-        let frame = Frame::new(inputs, space);
-        vertices::write(&frame, VertexAttributes::default(), lengths.vertices, mesh)?;
-        let view = MeshView {
-            ranges: inputs.ranges,
-            ..mesh.view()
-        };
-        let Some(bounds) = view.bounds()? else { break };
-        let [min, max] = [bounds.min, bounds.max].map(|corner| DVec3::from(corner.map(f64::from)));
-        let (middle, longest) = ((min + max) / 2.0, (max - min).max_element());
-        space.center += middle;
-        if middle.abs().max_element() <= longest || round == 2 {
-            if options.fit && longest > 0.0 {
-                space.unit = longest;
-            }
-            break;
-        }
-    }
-    Ok(space)
 }

@@ -103,6 +103,11 @@ impl Skinning {
         Ok(())
     }
 
+    /// A vertex's sets.
+    pub fn of_vertex(&self, vertex: usize) -> &[Influences] {
+        &self.influences[vertex * self.sets..][..self.sets]
+    }
+
     /// The matrix of each vertex from `first` on.
     pub fn blend(&self, joints: &[Joint], first: usize, out: &mut [Joint]) {
         vectors::blend(

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::attribute::Attribute;
 use super::load::Loaded;
+use super::morph::Attribute;
 use super::plan::PlannedPrimitive;
 use super::ranges::RangeSource;
 use crate::error::Result;

@@ -5,8 +5,8 @@ use std::mem;
 use bytemuck::Pod;
 use glam::{DVec2, Vec3, Vec4};
 
-use super::attribute::{Attribute, Reader};
 use super::deform::{Deformation, Frame};
+use super::morph::{Attribute, Reader};
 use super::plan::{OptionalAttributes, PlannedPrimitive, VertexAttributes};
 use super::skinning::is_mostly_mirrored;
 use crate::error::Result;
@@ -40,7 +40,11 @@ pub(super) fn write(
     let mut positions = Output::reuse(mem::take(&mut mesh.positions), count)?;
     let mut normals = output(&mut mesh.normals, count, attributes.normals)?;
     let mut tangents = output(&mut mesh.tangents, count, attributes.tangents)?;
-    let mut uvs = output(&mut mesh.uvs, count, attributes.uvs)?;
+    let mut uvs = output(
+        &mut mesh.uvs,
+        count,
+        attributes.uvs || attributes.texture_uvs,
+    )?;
     let mut colors = output(&mut mesh.colors, count, attributes.colors)?;
     let mut rest = Regions {
         first: 0,
@@ -102,7 +106,7 @@ impl<'v> Regions<'v> {
     fn split_off(&mut self, frame: &Frame<'_>, count: usize) -> Option<Self> {
         let (first, mut count) = (self.first, count.min(self.positions.len()));
         if count < self.positions.len() {
-            let start = frame.ranges[range_at(frame, first + count)].vertices.start as usize;
+            let start = frame.ranges[frame.range_at(first + count)].vertices.start as usize;
             count -= (first + count - start) % 3;
         }
         self.first += count;
@@ -145,7 +149,7 @@ impl VertexLists<'_> {
     }
 
     fn write(mut self, frame: &Frame<'_>, scratch: &mut Scratch) {
-        for range in range_at(frame, self.first).. {
+        for range in frame.range_at(self.first).. {
             if self.positions.is_empty() {
                 break;
             }
@@ -169,12 +173,6 @@ impl VertexLists<'_> {
             }
         }
     }
-}
-
-fn range_at(frame: &Frame<'_>, vertex: usize) -> usize {
-    frame
-        .ranges
-        .partition_point(|range| range.vertices.end as usize <= vertex)
 }
 
 /// Some vertices of one range, from its vertex `first` on.
@@ -207,10 +205,8 @@ impl Block<'_> {
         }
         vectors::transform_points(Level::new(), &self.deformation.matrix, out.positions);
 
-        if let Some(limit) = self.frame.space.limit {
-            for value in out.positions.as_flattened_mut() {
-                *value = value.clamp(-limit, limit);
-            }
+        if let Some(fit) = self.frame.space.fit {
+            fit.confine(out.positions);
         }
     }
 

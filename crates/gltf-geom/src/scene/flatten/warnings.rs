@@ -30,7 +30,7 @@ impl Warnings {
     }
 
     #[cold]
-    fn add(&mut self, warning: fmt::Arguments<'_>) {
+    pub fn add(&mut self, warning: fmt::Arguments<'_>) {
         if self.0.len() > MOST {
             return;
         }

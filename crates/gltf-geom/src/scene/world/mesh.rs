@@ -1,9 +1,13 @@
 //! The flattened mesh, and its bounds.
 
+use std::mem;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::attribute::Attribute;
+use super::skeleton::Skeleton;
+use super::texturing::Texturing;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{self, Largest, Level, vectors};
 use crate::memory::{PIECE, Threads};
@@ -20,8 +24,16 @@ pub struct WorldMesh {
     pub tangents: Option<Vec<[f32; 4]>>,
     /// A UV for each vertex, with the texture transform applied. (0, 0) is the image's top left.
     pub uvs: Option<Vec<[f32; 2]>>,
-    /// A linear RGBA colour for each vertex, from 0 to 1.
+    /// An RGBA colour for each vertex, from 0 to 1. It is linear, unless `is_srgb`.
     pub colors: Option<Vec<[f32; 4]>>,
+    /// Whether `colors` are sRGB. Their alpha is linear anyway.
+    pub is_srgb: bool,
+    /// What `colors` were made from, if interpolating them would not give the colour between vertices.
+    pub texturing: Option<Texturing>,
+    /// The attributes that were asked for by name, then any stored rows, joints and weights.
+    pub attributes: Vec<Attribute<'static>>,
+    /// What the joints among `attributes` refer to.
+    pub skeleton: Option<Skeleton>,
     /// The triangles, counter-clockwise from the front.
     pub triangles: Vec<[u32; 3]>,
     /// The lines.
@@ -35,7 +47,7 @@ pub struct WorldMesh {
     /// The world position of (0, 0, 0): `world = origin + position * unit`. It is zero unless the
     /// mesh was recentred or the file has CESIUM_RTC.
     pub origin: [f64; 3],
-    /// The world length of one unit. It is 1 unless the mesh was fitted to a box.
+    /// The world length of one unit. It is 1 unless the mesh was fitted to a box or a sphere.
     pub unit: f64,
     /// A printable line for each optional attribute or material that could not be used, and was
     /// treated as absent. Beyond 32, one more line stands for the rest.
@@ -60,7 +72,7 @@ pub struct MeshRange {
     pub name: Option<u32>,
     /// 3 if `items` are triangles, 2 if they are lines, 1 if they are points.
     pub corners: u8,
-    /// The vertices.
+    /// The span of the vertices that its items use. Those of a welded mesh's ranges can overlap.
     pub vertices: Range<u32>,
     /// The triangles, lines or points.
     pub items: Range<u32>,
@@ -84,6 +96,10 @@ pub struct MeshView<'a> {
     pub tangents: Option<&'a [[f32; 4]]>,
     pub uvs: Option<&'a [[f32; 2]]>,
     pub colors: Option<&'a [[f32; 4]]>,
+    pub is_srgb: bool,
+    pub texturing: Option<&'a Texturing>,
+    pub attributes: &'a [Attribute<'a>],
+    pub skeleton: Option<&'a Skeleton>,
     pub triangles: &'a [[u32; 3]],
     pub lines: &'a [[u32; 2]],
     pub points: &'a [u32],
@@ -116,6 +132,10 @@ impl WorldMesh {
         tangents: None,
         uvs: None,
         colors: None,
+        is_srgb: false,
+        texturing: None,
+        attributes: Vec::new(),
+        skeleton: None,
         triangles: Vec::new(),
         lines: Vec::new(),
         points: Vec::new(),
@@ -135,6 +155,10 @@ impl WorldMesh {
             tangents: self.tangents.as_deref(),
             uvs: self.uvs.as_deref(),
             colors: self.colors.as_deref(),
+            is_srgb: self.is_srgb,
+            texturing: self.texturing.as_ref(),
+            attributes: &self.attributes,
+            skeleton: self.skeleton.as_ref(),
             triangles: &self.triangles,
             lines: &self.lines,
             points: &self.points,
@@ -153,7 +177,7 @@ impl WorldMesh {
     }
 }
 
-impl MeshView<'_> {
+impl<'a> MeshView<'a> {
     /// Like [`WorldMesh::bounds`].
     pub fn bounds(&self) -> Result<Option<Bounds>> {
         let pieces: Vec<_> = self.positions.chunks(PIECE / 4).collect();
@@ -172,45 +196,42 @@ impl MeshView<'_> {
     }
 
     /// Whether the ranges still describe the lists, which a caller may have changed: they cover
-    /// each list exactly, and every range's items use only its own vertices. Exports leave out
-    /// ranges that do not.
+    /// every item, and each one's items span exactly its vertices. Exports leave out ranges that
+    /// do not.
     pub fn has_valid_ranges(&self) -> bool {
-        let (mut ends, mut pieces) = ([0; 4], Vec::new());
-        for range in self.ranges {
-            let corners = usize::from(range.corners);
-            if !(1..=3).contains(&corners)
-                || [ends[0], ends[corners]] != [range.vertices.start, range.items.start]
-            {
-                return false;
-            }
-            (ends[0], ends[corners]) = (range.vertices.end, range.items.end);
-            let [start, end] = [range.items.start, range.items.end]
-                .map(|item| (item as usize).saturating_mul(corners));
-            let Some(indices) = self
-                .corners(corners)
-                .get(start..end)
-                .filter(|it| !it.is_empty())
-            else {
+        let (mut ends, mut pieces) = ([0; 3], Vec::new());
+        for (number, range) in self.ranges.iter().enumerate() {
+            let end = ends.get_mut(usize::from(range.corners).wrapping_sub(1));
+            let follows =
+                end.is_some_and(|end| mem::replace(end, range.items.end) == range.items.start);
+            let Some(indices) = self.indices(range).filter(|it| follows && !it.is_empty()) else {
                 return false;
             };
-            pieces.extend(indices.chunks(PIECE).map(|piece| (piece, &range.vertices)));
+            pieces.extend(indices.chunks(PIECE).map(|piece| (number, piece)));
         }
-        let lengths = [
-            self.positions.len(),
-            self.points.len(),
-            self.lines.len(),
-            self.triangles.len(),
-        ];
-        let is_inside = |&(piece, vertices): &(&[u32], &Range<u32>)| {
-            let span = kernel::span(Level::new(), piece);
-            Ok(span
-                .is_some_and(|(least, most)| vertices.contains(&least) && vertices.contains(&most)))
+        if ends.map(|end| end as usize)
+            != [self.points.len(), self.lines.len(), self.triangles.len()]
+        {
+            return false;
+        }
+
+        let span = |&(number, piece): &(usize, &[u32])| {
+            Ok((
+                number,
+                kernel::span(Level::new(), piece).unwrap_or_default(),
+            ))
         };
-        ends.map(|end| end as usize) == lengths
-            && self
-                .threads()
-                .map(size_of_val(self.triangles) / 4, &pieces, is_inside)
-                .is_ok_and(|all| !all.contains(&false))
+        let spans = self
+            .threads()
+            .map(size_of_val(self.triangles) / 4, &pieces, span);
+        let is_valid = |spans: &[(usize, (u32, u32))]| {
+            let (least, most) = spans.iter().fold((u32::MAX, 0), |all, (_, span)| {
+                (all.0.min(span.0), all.1.max(span.1))
+            });
+            (most as usize) < self.positions.len()
+                && self.ranges[spans[0].0].vertices == (least..most.wrapping_add(1))
+        };
+        spans.is_ok_and(|spans| spans.chunk_by(|a, b| a.0 == b.0).all(is_valid))
     }
 
     /// The mesh, without its ranges unless they are valid. Fails unless the lists go together.
@@ -222,6 +243,21 @@ impl MeshView<'_> {
             ranges: &[],
             ..self
         })
+    }
+
+    /// The texturing, unless the colours have been changed since they were made from it.
+    pub(super) fn valid_texturing(&self) -> Option<&'a Texturing> {
+        let colors = self.colors?;
+        self.texturing
+            .filter(|texturing| texturing.describes(colors))
+    }
+
+    /// The corners of a range's items, if the lists have those.
+    pub(super) fn indices(&self, range: &MeshRange) -> Option<&[u32]> {
+        let corners = usize::from(range.corners);
+        let [start, end] = [range.items.start, range.items.end]
+            .map(|item| (item as usize).saturating_mul(corners));
+        self.corners(corners).get(start..end)
     }
 
     pub(crate) fn threads(&self) -> Threads {
@@ -249,6 +285,10 @@ impl MeshView<'_> {
             .into_iter()
             .flatten()
             .any(|length| length != vertices)
+            || self
+                .attributes
+                .iter()
+                .any(|it| it.count() != Some(vertices))
         {
             return Err(Error::usage("the mesh's attributes differ in length"));
         }
