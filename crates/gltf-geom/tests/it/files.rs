@@ -208,6 +208,36 @@ fn a_file_that_changes_after_open_gives_an_error_or_the_original_values() {
 }
 
 #[cfg(target_os = "linux")]
+#[cfg(unix)]
+#[test]
+fn a_change_of_mode_is_no_change_of_contents() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempdir().unwrap();
+    let asset = Asset::open(Model::triangle().write(folder.path(), "model.gltf")).unwrap();
+    // Long enough for the file system's clock to tick.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    let mode = fs::Permissions::from_mode(0o400);
+    fs::set_permissions(folder.path().join("model.bin"), mode).unwrap();
+    is_the_triangle(Ok(asset));
+}
+
+#[test]
+fn a_resolver_is_asked_once_for_a_file_however_it_is_spelt() {
+    let mut model = Model::new();
+    for uri in ["a.bin", "./a.bin", "b/../a.bin", "%61.bin", "../a.bin"] {
+        let buffer = model.add("buffers", json!({"uri": uri, "byteLength": 1}));
+        model.add("bufferViews", json!({"buffer": buffer, "byteLength": 1}));
+    }
+    let asked = std::sync::Mutex::new(Vec::new());
+    let asset = model.asset().with_buffers(|path| {
+        asked.lock().unwrap().push(path.to_owned());
+        Ok(vec![7])
+    });
+    (0..5).for_each(|view| assert_eq!(*asset.view_bytes(view).unwrap(), [7]));
+    assert_eq!(*asked.lock().unwrap(), ["a.bin", "../a.bin"]);
+}
+
 #[test]
 fn hundreds_of_buffers_keep_few_files_open() {
     let (folder, mut model) = (tempdir().unwrap(), Model::new());
