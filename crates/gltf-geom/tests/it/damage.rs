@@ -1,9 +1,11 @@
 //! Every specimen, damaged in every small way, gives values or an error within its budget.
 
+use gltf_geom::scene::{Flatten, Pose};
+use gltf_geom::{Asset, Result};
 use serde_json::{Value, json};
 
 use crate::exercise::{exercise, exercise_codecs};
-use crate::fixture::glb_of;
+use crate::fixture::{Model, glb_of};
 use crate::specimens::{embedded, specimens};
 use crate::streams::{Draco, KHR_MESHOPT, Meshopt};
 
@@ -137,6 +139,50 @@ fn any_json_value_may_change() {
                 survives(
                     &glb,
                     format_args!("setting {pointer} of specimen {n} to {value}"),
+                );
+            }
+        }
+    }
+}
+
+/// The decoded values, and the scene's positions in the middle of its first animation.
+fn results(model: &Model, is_animated: bool) -> [Result<String>; 2] {
+    let asset = || Asset::from_owner(model.glb());
+    let decoded = || {
+        let mut text = Vec::new();
+        asset()?.decode()?.write_json(&mut text)?;
+        Ok(String::from_utf8(text).unwrap())
+    };
+    let flattened = || {
+        let pose = match is_animated {
+            true => Pose::new().animation(0, 0.5),
+            false => Pose::new(),
+        };
+        let world = asset()?.flatten(&pose, &Flatten::new())?;
+        let corners = world.triangles.as_flattened().iter().chain(&world.points);
+        let corners = corners.map(|&corner| world.positions[corner as usize]);
+        Ok(format!("{:?}", corners.collect::<Vec<_>>()))
+    };
+    [decoded(), flattened()]
+}
+
+#[test]
+fn a_value_of_the_wrong_type_gives_an_error_or_the_same_result() {
+    for (n, model) in specimens().iter().enumerate() {
+        let is_animated = model.json["animations"].is_array();
+        let expected = results(model, is_animated).map(Result::unwrap);
+        let mut all = Vec::new();
+        pointers(&model.json, "", &mut all);
+        for pointer in all {
+            let wrong = match model.json.pointer(&pointer).unwrap() {
+                Value::Bool(_) => json!("yes"),
+                _ => json!(true),
+            };
+            let found = results(&model.clone().with(&pointer, wrong), is_animated);
+            for (found, expected) in found.into_iter().zip(&expected) {
+                assert!(
+                    found.is_err() || found.unwrap() == *expected,
+                    "{pointer} of specimen {n}"
                 );
             }
         }
