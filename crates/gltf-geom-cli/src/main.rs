@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod completions;
+mod convert;
 mod dump;
 mod explain;
 mod export;
@@ -36,6 +37,7 @@ Examples:
   gltf-geom dump model.glb --attribute POSITION --range 0..10
   gltf-geom explain model.glb --attribute NORMAL --element 5
   gltf-geom export model.glb -o model.obj
+  gltf-geom convert model.glb -o small.glb --quantize --compress meshopt
   gltf-geom batch models -o meshes
   gltf-geom pack model.glb --api vulkan -o packed
   gltf-geom view model.glb -o model.html
@@ -49,6 +51,7 @@ enum Command {
     Dump(dump::Dump),
     Explain(explain::Explain),
     Export(export::Export),
+    Convert(convert::Convert),
     Batch(batch::Batch),
     Pack(pack::Pack),
     View(view::View),
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Dump(command) => command.run(&reading),
         Command::Explain(command) => command.run(&reading),
         Command::Export(command) => command.run(&reading),
+        Command::Convert(command) => command.run(&reading),
         Command::Batch(command) => command.run(&reading),
         Command::Pack(command) => command.run(&reading),
         Command::View(command) => command.run(&reading),

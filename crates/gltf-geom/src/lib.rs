@@ -22,6 +22,7 @@
 //! | materials, textures and images | [`material`] |
 //! | vertex buffers for a graphics API | [`gpu`] |
 //! | what is wrong with a file | [`check`], [`Asset::explain`] |
+//! | the same model, decompressed or smaller | `convert`, behind the feature of its name |
 //! | OBJ, PLY, STL, NPZ and GLB files | `export` and `batch`, each behind the feature of its name |
 
 #![warn(missing_docs, missing_debug_implementations)]
@@ -46,6 +47,8 @@ mod bytes;
 pub mod check;
 mod codec;
 mod container;
+#[cfg(feature = "convert")]
+pub mod convert;
 mod decode;
 mod document;
 mod element;

@@ -1,5 +1,4 @@
 //! Any value of the document, as the text has it: for `extras`, extensions, and splicing.
-#![allow(dead_code)]
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -41,6 +40,23 @@ impl<'j> Json<'j> {
     /// The value's own text, with bytes that are not UTF-8 replaced.
     pub fn text(self) -> Cow<'j, str> {
         String::from_utf8_lossy(&self.text[self.span()])
+    }
+
+    /// The value's own text, as it stands.
+    pub fn bytes(self) -> &'j [u8] {
+        &self.text[self.span()]
+    }
+
+    /// The value of every member that has this key, at any depth. It may also give values that
+    /// are no such thing, where a longer key ends in an escaped quote and this one.
+    pub fn find_all(text: &'j [u8], key: &str) -> impl Iterator<Item = Self> + use<'j> {
+        let quoted = format!("\"{key}\"");
+        let length = quoted.len();
+        let found = memchr::memmem::find_iter(text, &quoted).into_owned();
+        found.filter_map(move |start| {
+            let value = text[start + length..].trim_ascii_start().strip_prefix(b":")?;
+            Some(Self::at(text, text.len() - value.len()))
+        })
     }
 
     pub fn is_null(self) -> bool {

@@ -47,6 +47,8 @@ pub(crate) struct Source<'a> {
     pub document: Document,
     pub threads: Threads,
     pub container: Container,
+    /// The model's own file, if it was opened by path.
+    pub path: Option<PathBuf>,
     /// The size of the model's own file.
     pub length: u64,
     pub resolver: Option<Resolver<'a>>,
@@ -89,8 +91,8 @@ impl<'a> Source<'a> {
         settings: &Settings,
     ) -> Result<Self> {
         let (mut buffers, mut input_bytes) = (buffers::Buffers::new(&document)?, model.length);
-        let path = path.filter(|_| settings.resolver.is_none());
-        let folder = path.map(|path| folder::Folder::of(path, settings.root.as_deref()));
+        let folder = path.filter(|_| settings.resolver.is_none());
+        let folder = folder.map(|path| folder::Folder::of(path, settings.root.as_deref()));
         if let Some(folder) = &folder {
             let external = buffers.find_files(&document, model.json(), folder);
             input_bytes = input_bytes.saturating_add(external);
@@ -102,6 +104,7 @@ impl<'a> Source<'a> {
             max_bytes: settings.max_bytes,
             resolver: settings.resolver.clone(),
             container: model.container,
+            path: path.map(Path::to_owned),
             length: model.length,
             folder: folder
                 .filter(|_| document.images.is_present())
