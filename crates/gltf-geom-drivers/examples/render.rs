@@ -277,6 +277,7 @@ fn texture(gpu: &Gpu, image: Option<Image<'_>>) -> Result<wgpu::TextureView> {
         format: TextureFormat::Rgba8UnormSrgb,
         usage: TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     };
     let texture =
         gpu.device
@@ -451,10 +452,10 @@ mod tests {
                     [1.0 + x, 2.0 - y].map(|at| (at * f64::from(SIDE / 2)) as usize);
                 match pixels[row * SIDE as usize + column] {
                     [0, 0, 0, 0] => "nothing",
-                    [100.., 0, 0, 255] => "red",
-                    [red @ 100.., green, 0, 255] if red == green => "yellow",
-                    [0, 100.., 0, 255] => "green",
-                    [0, 0, 100.., 255] => "blue",
+                    [100..=255, 0, 0, 255] => "red",
+                    [red @ 100..=255, green, 0, 255] if red == green => "yellow",
+                    [0, 100..=255, 0, 255] => "green",
+                    [0, 0, 100..=255, 255] => "blue",
                     other => panic!("{other:?} at {x}, {y}"),
                 }
             };
