@@ -358,7 +358,7 @@ impl<'a> Decoder<'a> {
             let values = self.layout(traversal.ok_or(NO_CORNERS)?)?.values;
             let integers = self.integers(parent)?.ok_or(ABANDONED)?;
             let integers: &[[i32; 3]] = bytemuck::cast_slice(&integers);
-            let mut positions = self.allocator.rows(values.len(), 3)?;
+            let mut positions = self.allocator.table(values.len(), 3)?;
             for (position, &value) in positions.as_chunks_mut().0.iter_mut().zip(values) {
                 *position = integers[value as usize];
             }

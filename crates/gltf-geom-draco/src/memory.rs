@@ -58,13 +58,13 @@ impl Scratch {
         }
         let mut tables = lock(&self.0);
         let fitting =
-            (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].capacity()));
-        let best = fitting.min_by_key(|&n| tables[n].capacity())?;
+            (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].len()));
+        let best = fitting.min_by_key(|&n| tables[n].len())?;
         Some(tables.swap_remove(best))
     }
 
     fn keep(&self, words: Vec<u32>) {
-        if words.capacity() >= POOLED_WORDS {
+        if words.len() >= POOLED_WORDS {
             let mut tables = lock(&self.0);
             if tables.len() < POOLED_TABLES {
                 tables.push(words);
@@ -95,29 +95,35 @@ impl<'a> Allocator<'a> {
         Ok(size as usize)
     }
 
-    /// A table of zeros, so that nothing of an earlier stream can show.
-    pub fn table<T: Pod>(self, count: usize) -> Result<Table<'a, T>> {
-        self.rows(count, 1)
+    /// A table of `count` times `width` zeros.
+    pub fn zeros<T: Pod>(self, count: usize, width: usize) -> Result<Table<'a, T>> {
+        self.take(count, width, usize::MAX, true)
     }
 
-    /// A table of `count` times `width` zeros.
-    pub fn rows<T: Pod>(self, count: usize, width: usize) -> Result<Table<'a, T>> {
-        self.zeros(count, width, usize::MAX)
+    /// A table that may hold anything, even another stream's data. All of it must be written.
+    pub fn table<T: Pod>(self, count: usize, width: usize) -> Result<Table<'a, T>> {
+        self.take(count, width, usize::MAX, false)
     }
 
     /// The same, for a table that becomes part of the result, and so must not be far too large.
     pub fn result<T: Pod>(self, count: usize, width: usize) -> Result<Table<'a, T>> {
-        self.zeros(count, width, 2)
+        self.take(count, width, 2, false)
     }
 
-    fn zeros<T: Pod>(self, count: usize, width: usize, excess: usize) -> Result<Table<'a, T>> {
+    fn take<T: Pod>(
+        self,
+        count: usize,
+        width: usize,
+        excess: usize,
+        is_zeroed: bool,
+    ) -> Result<Table<'a, T>> {
         const { assert!(align_of::<T>() <= align_of::<u32>()) };
         let bytes = self.charge::<T>((count as u64).saturating_mul(width as u64))?;
         let length = bytes.div_ceil(4);
         let words = match self.scratch.take(length, length.saturating_mul(excess)) {
             Some(mut words) => {
-                words.clear();
-                words.resize(length, 0);
+                // The last word may have padding.
+                words[if is_zeroed { 0 } else { length - 1 }..length].fill(0);
                 words
             }
             None => self.memory.allocate(length).ok_or(Error::OutOfMemory {
@@ -176,6 +182,7 @@ impl<T> Table<'_, T> {
 
     pub fn into_words(mut self) -> Vec<u32> {
         let mut words = std::mem::take(&mut self.words);
+        words.truncate(self.bytes.div_ceil(4));
         words.shrink_to_fit();
         words
     }

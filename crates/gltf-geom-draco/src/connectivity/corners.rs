@@ -1,5 +1,7 @@
 //! The corner table, and steps from one corner to another.
 
+use std::hint::select_unpredictable as select;
+
 use crate::memory::Table;
 
 /// Four times the number of a face, plus 0, 1 or 2, so that no step needs a division.
@@ -44,12 +46,12 @@ impl Corner {
 
     #[inline(always)]
     pub fn next(self) -> Self {
-        Self(self.0 + 1 - (self.0 & 2) - (self.0 & 2) / 2)
+        Self(select(self.0 & 2 == 0, self.0 + 1, self.0.wrapping_sub(2)))
     }
 
     #[inline(always)]
     pub fn previous(self) -> Self {
-        Self(self.0 - 1 + 3 * u32::from(self.0 & 3 == 0))
+        Self(select(self.0 & 3 == 0, self.0 + 2, self.0.wrapping_sub(1)))
     }
 }
 
@@ -98,6 +100,21 @@ impl SeamFlags<'_> {
     pub fn get(self, n: usize) -> bool {
         self.masks[n * self.stride] & self.bit != 0
     }
+
+    /// Gathers flags that are by [`Corner::slot`] into the low three bits of a byte for each face.
+    pub fn by_face(self, faces: &mut [u8]) {
+        if self.stride > 1 {
+            for (face, bits) in faces.iter_mut().enumerate() {
+                *bits = (0..3).map(|k| u8::from(self.get(4 * face + k)) << k).sum();
+            }
+            return;
+        }
+        let shift = self.bit.trailing_zeros();
+        for (bits, &masks) in faces.iter_mut().zip(self.masks.as_chunks().0) {
+            let flags = u32::from_le_bytes(masks) >> shift & 0x01_01_01;
+            *bits = (flags | flags >> 7 | flags >> 14) as u8;
+        }
+    }
 }
 
 impl Surface<'_> {
@@ -114,7 +131,7 @@ impl Surface<'_> {
     pub fn opposite(self, corner: Corner) -> Corner {
         let opposite = self.opposite[corner.slot()];
         let is_seam = self.seams.is_some_and(|seams| seams.get(corner.slot()));
-        Corner(std::hint::select_unpredictable(is_seam, 0, opposite))
+        Corner(select(is_seam, 0, opposite))
     }
 
     /// The tip of the face to the right of one that was entered facing `corner`.

@@ -84,9 +84,9 @@ impl<'a> Edgebreaker<'a> {
     pub fn decode(&self, form: Form<'a>, allocator: Allocator<'a>) -> Result<CornerTable<'a>> {
         let most_vertices = self.vertices + self.merges;
         let mut table = CornerTable {
-            opposite: allocator.rows(self.faces + 1, 4)?,
+            opposite: allocator.zeros(self.faces + 1, 4)?,
             vertices: allocator.result(self.faces, 3)?,
-            leftmost: allocator.table(most_vertices)?,
+            leftmost: allocator.table(most_vertices, 1)?,
         };
         let mut builder = Builder {
             opposite: &mut table.opposite,
@@ -98,7 +98,7 @@ impl<'a> Edgebreaker<'a> {
             allocator,
         };
         // It first holds the valences, if they are needed, and then the vertices' final numbers.
-        let mut per_vertex = allocator.table::<u32>(most_vertices)?;
+        let mut per_vertex = allocator.zeros::<u32>(most_vertices, 1)?;
         match form {
             Form::Standard(bytes) => builder.add_faces(self, Bits::new(bytes))?,
             Form::Valence(mut lists) => {

@@ -53,12 +53,13 @@ impl<'a> Points<'a> {
         let most = (table.leftmost.len() + 2 * seams.edges).min(surface.ids.len());
         let mut points = Self {
             indices: allocator.result(surface.faces(), 3)?,
-            vertices: allocator.table(most)?,
-            starts: allocator.rows(most, N)?,
+            vertices: allocator.table(most, 1)?,
+            starts: allocator.table(most, N)?,
             seams: seams.masks,
             mask_size: N,
         };
         let (indices, vertices) = (&mut *points.indices, &mut *points.vertices);
+        indices.fill(0);
         let masks = points.seams.as_chunks::<N>().0;
         let starts = points.starts.as_chunks_mut::<N>().0;
 
@@ -72,14 +73,14 @@ impl<'a> Points<'a> {
                 continue;
             }
 
-            let cutting = gather_fan(surface, masks, Corner(leftmost), &mut fan, allocator)?;
+            let cutting = gather_fan(surface.opposite, masks, Corner(leftmost), &mut fan, allocator)?;
             let start = cutting.start_in(&fan);
-            let (before, after) = fan.split_at(start);
             if cutting.is_closed {
-                starts[count - 1] = from_fn(|n| after[0].1[n] | !cutting.sets[n]);
+                starts[count - 1] = from_fn(|n| fan[start].1[n] | !cutting.sets[n]);
             }
             let mut added = 0;
-            for &(corner, mask) in after[1..].iter().chain(before) {
+            for n in start + 1..start + fan.len() {
+                let (corner, mask) = fan[n.min(n.wrapping_sub(fan.len()))];
                 let mask = from_fn(|n| mask[n] & cutting.sets[n]);
                 // A slot is written whether or not it is needed, which saves a branch.
                 if let Some(start) = starts.get_mut(count) {
@@ -123,7 +124,7 @@ impl<'a> Points<'a> {
     /// For each point, one that stands for all which share its value, given this set of seams.
     pub fn representatives(&self, set: usize, allocator: Allocator<'a>) -> Result<Table<'a, u32>> {
         let (starts, vertices) = (self.flags(&self.starts, set), &*self.vertices);
-        let mut representatives = allocator.table(vertices.len())?;
+        let mut representatives = allocator.table(vertices.len(), 1)?;
         let mut current = usize::MAX;
         for (point, representative) in representatives.iter_mut().enumerate() {
             current = std::hint::select_unpredictable(starts.get(point), point, current);
@@ -155,27 +156,27 @@ struct Cutting<const N: usize> {
 /// Lists the corners of a vertex from left to right, each with the mask of the edge to its left.
 #[inline(always)]
 fn gather_fan<const N: usize>(
-    surface: Surface<'_>,
+    opposite: &[u32],
     masks: &[[u8; N]],
     leftmost: Corner,
     fan: &mut Vec<(Corner, [u8; N])>,
     allocator: Allocator<'_>,
 ) -> Result<Cutting<N>> {
     fan.clear();
-    let (mut corner, mut once, mut twice) = (leftmost, [0; N], [0; N]);
+    // Each step crosses an edge, and arrives at the corner that faces it: the one after the vertex's.
+    let (first, mut once, mut twice) = (leftmost.next(), [0; N], [0; N]);
+    let mut facing = first;
     loop {
-        let mask = masks[corner.next().slot()];
-        allocator.push(fan, (corner, mask))?;
+        let mask = masks[facing.slot()];
+        allocator.push(fan, (facing.previous(), mask))?;
         twice = from_fn(|n| twice[n] | once[n] & mask[n]);
         once = from_fn(|n| once[n] | mask[n]);
-        match surface.swing_right(corner) {
-            Some(next) if next != leftmost => corner = next,
-            end => {
-                // A single seam opens a closed fan, but leaves it in one piece.
-                let is_closed = end.is_some();
-                let sets = if is_closed { twice } else { once };
-                return Ok(Cutting { sets, is_closed });
-            }
+        facing = Corner(opposite[facing.next().slot()]);
+        if (facing == first) | facing.is_none() {
+            // A single seam opens a closed fan, but leaves it in one piece.
+            let is_closed = facing == first;
+            let sets = if is_closed { twice } else { once };
+            return Ok(Cutting { sets, is_closed });
         }
     }
 }

@@ -58,13 +58,14 @@ impl<'a> SeamSets<'a> {
         allocator: Allocator<'a>,
     ) -> Result<Seams<'a>> {
         let mut seams = Seams {
-            masks: allocator.rows(table.opposite.len(), N)?,
-            touched: allocator.table(table.leftmost.len())?,
+            masks: allocator.zeros(table.opposite.len(), N)?,
+            touched: allocator.zeros(table.leftmost.len(), 1)?,
             edges: 0,
         };
         let (masks, touched) = (seams.masks.as_chunks_mut::<N>().0, &mut *seams.touched);
         let (surface, mut decoders) = (table.surface(), self.distinct.clone());
         let mut corners = [0; 3 * FACES_AT_ONCE + 1];
+        let mut seam_edges = [0u16; 3 * FACES_AT_ONCE];
         let mut flags = [[0; N]; 3 * FACES_AT_ONCE];
 
         for (n, faces) in surface.opposite[4..].chunks(4 * FACES_AT_ONCE).enumerate() {
@@ -82,14 +83,13 @@ impl<'a> SeamSets<'a> {
                 read_flags(decoders, flags, byte);
             }
             let mut found = 0;
-            for edge in 0..edges {
-                let mask = flags[edge];
-                (corners[found], flags[found]) = (corners[edge], mask);
+            for (edge, &mask) in (0..).zip(&*flags) {
+                seam_edges[found] = edge;
                 found += usize::from(mask != [0; N]);
             }
 
-            for (&corner, &mask) in corners[..found].iter().zip(&*flags) {
-                let corner = Corner(corner);
+            for &edge in &seam_edges[..found] {
+                let (corner, mask) = (Corner(corners[usize::from(edge)]), flags[usize::from(edge)]);
                 masks[corner.slot()] = mask;
                 masks[surface.opposite(corner).slot()] = mask;
                 touched[surface.id(corner.next())] = 1;

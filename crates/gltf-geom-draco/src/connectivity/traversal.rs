@@ -1,5 +1,7 @@
 //! The order in which an attribute's values are stored: that in which a traversal meets them.
 
+use std::hint::select_unpredictable;
+
 use super::{Corner, CornerTable, Points, Surface};
 use crate::error::Result;
 use crate::memory::{Allocator, Table};
@@ -8,6 +10,8 @@ use crate::memory::{Allocator, Table};
 const UNSEEN: u32 = u32::MAX;
 /// The vertex has no value yet, but a visited face offers a prediction.
 const PREDICTED_ONCE: u32 = u32::MAX - 1;
+
+const VISITED: u8 = 8;
 
 /// A surface, and the way to go over it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +39,7 @@ pub(crate) fn of_vertices<'a>(
     let (surface, count) = (table.surface(), table.leftmost.len());
     Order::record(surface, count, count, allocator, |walk| match traversal {
         Traversal::PredictionDegree => by_prediction_degree(walk, surface),
-        _ => depth_first(walk, surface, |vertex| vertex),
+        _ => depth_first::<false>(walk, surface, |vertex| vertex),
     })
 }
 
@@ -48,13 +52,13 @@ pub(crate) fn within_seams<'a>(
     let (surface, count) = (points.surface(table, set), points.values(set));
     if count == points.len() {
         return Order::record(surface, count, count, allocator, |walk| {
-            depth_first(walk, surface, |point| point)
+            depth_first::<true>(walk, surface, |point| point)
         });
     }
     let representatives = points.representatives(set, allocator)?;
     let representatives = &*representatives;
     let mut order = Order::record(surface, points.len(), count, allocator, |walk| {
-        depth_first(walk, surface, |point| representatives[point] as usize)
+        depth_first::<true>(walk, surface, |point| representatives[point] as usize)
     })?;
     let values = &mut *order.values;
     for (point, &representative) in representatives.iter().enumerate() {
@@ -72,16 +76,21 @@ impl<'a> Order<'a> {
         traverse: impl FnOnce(Walk<'_>) -> Result<()>,
     ) -> Result<Self> {
         let mut order = Self {
-            corners: allocator.table(values)?,
-            values: allocator.table(ids)?,
+            corners: allocator.table(values, 1)?,
+            values: allocator.table(ids, 1)?,
         };
         order.values.fill(UNSEEN);
-        let mut visited = allocator.table::<u8>(surface.faces() + 1)?;
-        visited[Corner::NONE.face()] = 1;
+        let mut faces = allocator.table::<u8>(surface.faces() + 1, 1)?;
+        match surface.seams {
+            Some(seams) => seams.by_face(&mut faces),
+            None => faces.fill(0),
+        }
+        faces[Corner::NONE.face()] = VISITED;
         traverse(Walk {
             corners: &mut order.corners,
             values: &mut order.values,
-            visited: &mut visited,
+            faces: &mut faces,
+            opposite: surface.opposite,
             count: 0,
             allocator,
         })?;
@@ -93,8 +102,9 @@ impl<'a> Order<'a> {
 struct Walk<'t> {
     corners: &'t mut [u32],
     values: &'t mut [u32],
-    /// For each face, 1 once it is visited. The outside always is.
-    visited: &'t mut [u8],
+    /// For each face, a bit for each corner that faces a seam, and [`VISITED`]. The outside is.
+    faces: &'t mut [u8],
+    opposite: &'t [u32],
     count: usize,
     allocator: Allocator<'t>,
 }
@@ -102,7 +112,19 @@ struct Walk<'t> {
 impl Walk<'_> {
     #[inline(always)]
     fn is_visited(&self, corner: Corner) -> bool {
-        self.visited[corner.face()] != 0
+        self.faces[corner.face()] >= VISITED
+    }
+
+    /// Visits the face of `corner`, and returns the tips of those to its right and left.
+    #[inline(always)]
+    fn visit<const HAS_SEAMS: bool>(&mut self, corner: Corner) -> (Corner, Corner) {
+        let seams = std::mem::replace(&mut self.faces[corner.face()], VISITED);
+        let opposite = &self.opposite.as_chunks::<4>().0[corner.face()];
+        let across = |corner: Corner| {
+            let is_seam = HAS_SEAMS && seams >> (corner.0 & 3) & 1 != 0;
+            Corner(select_unpredictable(is_seam, 0, opposite[corner.slot() & 3]))
+        };
+        (across(corner.next()), across(corner.previous()))
     }
 
     /// Gives `id` the next value unless it has one, and says whether it was new.
@@ -129,11 +151,12 @@ impl Walk<'_> {
 
 /// Goes right where it can, and comes back for the faces on the left.
 #[inline(never)]
-fn depth_first(
-    mut walk: Walk<'_>,
+fn depth_first<const HAS_SEAMS: bool>(
+    walk: Walk<'_>,
     surface: Surface<'_>,
     representative: impl Fn(usize) -> usize,
 ) -> Result<()> {
+    let mut walk = Walk { ..walk };
     let id = |corner| representative(surface.id(corner));
     let mut stack = Vec::new();
     for face in 1..surface.faces() + 1 {
@@ -144,8 +167,7 @@ fn depth_first(
         walk.meet(id(next), next);
         walk.meet(id(previous), previous);
         'piece: loop {
-            walk.visited[corner.face()] = 1;
-            let (right, left) = (surface.right(corner), surface.left(corner));
+            let (right, left) = walk.visit::<HAS_SEAMS>(corner);
             // No face around a new vertex has been visited.
             if walk.meet(id(corner), corner) && !right.is_none() {
                 walk.allocator.push(&mut stack, left)?;
@@ -170,7 +192,8 @@ fn depth_first(
 }
 
 #[inline(never)]
-fn by_prediction_degree(mut walk: Walk<'_>, surface: Surface<'_>) -> Result<()> {
+fn by_prediction_degree(walk: Walk<'_>, surface: Surface<'_>) -> Result<()> {
+    let mut walk = Walk { ..walk };
     let mut stacks = [const { Vec::new() }; 3];
     for face in 1..surface.faces() + 1 {
         let [mut corner, next, previous] = Corner::of_face(face);
@@ -182,9 +205,8 @@ fn by_prediction_degree(mut walk: Walk<'_>, surface: Surface<'_>) -> Result<()> 
         // No stack before this one has anything in it.
         let mut best = 0;
         'piece: loop {
-            walk.visited[corner.face()] = 1;
+            let (right, left) = walk.visit::<false>(corner);
             walk.meet(surface.id(corner), corner);
-            let (right, left) = (surface.right(corner), surface.left(corner));
             let is_right_visited = walk.is_visited(right);
             if !walk.is_visited(left) {
                 let priority = walk.priority(surface.id(left));

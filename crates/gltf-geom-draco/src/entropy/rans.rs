@@ -1,11 +1,13 @@
 //! Symbols with a table of probabilities.
 
+use std::hint::select_unpredictable as select;
+
 use crate::error::{Result, require};
 use crate::memory::{Allocator, Table};
 use crate::reader::Reader;
 
 /// A larger lookup table would miss the cache more often than it would save a search.
-const MOST_LOOKUP_BITS: u32 = 15;
+const MOST_LOOKUP_BITS: u32 = 14;
 const BAD_TABLE: &str = "the probabilities of the symbols do not add up";
 
 /// A probability table and the bytes that it decodes, as they lie in the stream.
@@ -19,14 +21,16 @@ pub(super) struct Coded<'a> {
     state: u32,
 }
 
-/// The symbol, the first of its slots, and their number.
-type Entry = [u32; 3];
+/// The first of a symbol's slots, and their number.
+type Entry = [u32; 2];
 
 /// The tables that turn a slot into a symbol.
 pub(super) struct Tables<'a> {
     entries: Table<'a, Entry>,
-    /// For each bucket of slots, the entry of its first slot.
-    lookup: Table<'a, u32>,
+    /// For each entry, its symbol.
+    symbols: Table<'a, u32>,
+    /// For each bucket of slots, the entry at which to start the search, shifted to fit.
+    lookup: Table<'a, u16>,
     bucket_bits: u32,
     coded: Coded<'a>,
 }
@@ -35,11 +39,18 @@ pub(super) struct Tables<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Lane<'t> {
     entries: &'t [Entry],
-    lookup: &'t [u32],
+    symbols: &'t [u32],
+    lookup: &'t [u16],
     bucket_bits: u32,
     precision: u32,
     bytes: &'t [u8],
     state: u32,
+}
+
+/// How far to shift the numbers of so many entries for them to fit the lookup table.
+#[inline(always)]
+fn lookup_shift(entries: usize) -> u32 {
+    if entries > 1 << 16 { 4 } else { 0 }
 }
 
 impl<'a> Coded<'a> {
@@ -67,20 +78,22 @@ impl<'a> Coded<'a> {
         let worthwhile = (self.used.ilog2() + 8).min(count.max(1).ilog2() + 3);
         let lookup_bits = worthwhile.min(MOST_LOOKUP_BITS).min(self.precision);
         let bucket_bits = self.precision - lookup_bits;
-        let mut entries = allocator.table::<Entry>(self.used)?;
-        let mut lookup = allocator.table::<u32>(1 << lookup_bits)?;
+        let mut entries = allocator.table::<Entry>(self.used, 1)?;
+        let mut symbols = allocator.table::<u32>(self.used, 1)?;
+        let mut lookup = allocator.table::<u16>(1 << lookup_bits, 1)?;
 
-        let (entry_slots, buckets) = (&mut *entries, &mut *lookup);
-        let (mut number, mut start) = (0, 0u32);
+        let (entry_slots, symbol_slots, buckets) = (&mut *entries, &mut *symbols, &mut *lookup);
+        let (mut number, mut start, shift) = (0, 0u32, lookup_shift(self.used));
         let bucket = |slot: u32| ((slot + (1 << bucket_bits) - 1) >> bucket_bits) as usize;
         read_probabilities(&mut { self.probabilities }, |symbol, probability| {
-            entry_slots[number] = [symbol, start, probability];
-            buckets[bucket(start)..bucket(start + probability)].fill(number as u32);
+            (entry_slots[number], symbol_slots[number]) = ([start, probability], symbol);
+            buckets[bucket(start)..bucket(start + probability)].fill((number >> shift) as u16);
             number += 1;
             start += probability;
         })?;
         Ok(Tables {
             entries,
+            symbols,
             lookup,
             bucket_bits,
             coded: self,
@@ -116,6 +129,7 @@ impl Tables<'_> {
     pub fn lane(&self) -> Lane<'_> {
         Lane {
             entries: &self.entries,
+            symbols: &self.symbols[..self.entries.len()],
             lookup: &self.lookup,
             bucket_bits: self.bucket_bits,
             precision: self.coded.precision,
@@ -129,38 +143,53 @@ impl Lane<'_> {
     #[inline(always)]
     fn symbol(&mut self) -> u32 {
         let slot = self.state & ((1 << self.precision) - 1);
-        let mut number = self.lookup[(slot >> self.bucket_bits) as usize] as usize;
-        // The entries cover every slot, so the search ends within them.
-        let (symbol, offset, probability) = loop {
-            let [symbol, start, probability] = self.entries[number];
-            if slot - start < probability {
-                break (symbol, slot - start, probability);
-            }
-            number += 1;
-        };
-        self.state = (self.state >> self.precision) * probability + offset;
+        let mut number = usize::from(self.lookup[(slot >> self.bucket_bits) as usize]);
+        let [mut start, mut probability] = self.entries[number];
+        if slot.wrapping_sub(start) >= probability {
+            number = search(self.entries, number, slot);
+            [start, probability] = self.entries[number];
+        }
+        self.state = (self.state >> self.precision) * probability + (slot - start);
         self.refill();
-        symbol
+        self.symbols[number]
     }
 
-    /// Takes the zero to three bytes that bring the state back up to its base.
+    /// Takes the bytes that bring the state back up to its base. Three are seldom needed.
     #[inline(always)]
     fn refill(&mut self) {
         let (state, base) = (self.state, 4 << self.precision);
-        if let Some(&last) = self.bytes.last_chunk() {
-            let count = [0, 8, 16].map(|bits| usize::from(state < base >> bits));
-            let count = count[0] + count[1] + count[2];
-            let both = u64::from(state) << 32 | u64::from(u32::from_le_bytes(last));
-            self.state = (both >> (32 - 8 * count)) as u32;
-            self.bytes = &self.bytes[..self.bytes.len() - count];
-            return;
-        }
-        while self.state < base
-            && let Some(&byte) = self.bytes.split_off_last()
-        {
-            self.state = self.state << 8 | u32::from(byte);
+        match self.bytes.last_chunk() {
+            Some(&last) if state >= base >> 16 => {
+                let (needs_one, needs_two) = (state < base, state < base >> 8);
+                let one = state << 8 | u32::from(last[1]);
+                let two = state << 16 | u32::from(u16::from_le_bytes(last));
+                self.state = select(needs_two, two, select(needs_one, one, state));
+                let count = usize::from(needs_one) + usize::from(needs_two);
+                self.bytes = &self.bytes[..self.bytes.len() - count];
+            }
+            _ => (self.state, self.bytes) = refill_slowly(state, base, self.bytes),
         }
     }
+}
+
+/// The entry of a slot that is not the first in its bucket. The entries cover every slot.
+#[cold]
+fn search(entries: &[Entry], looked_up: usize, slot: u32) -> usize {
+    let mut number = looked_up << lookup_shift(entries.len());
+    while slot - entries[number][0] >= entries[number][1] {
+        number += 1;
+    }
+    number
+}
+
+#[inline(always)]
+fn refill_slowly(mut state: u32, base: u32, mut bytes: &[u8]) -> (u32, &[u8]) {
+    while state < base
+        && let Some(&byte) = bytes.split_off_last()
+    {
+        state = state << 8 | u32::from(byte);
+    }
+    (state, bytes)
 }
 
 /// Fills each lane's slice. A symbol must wait for the one before it, so lanes take turns.
@@ -171,7 +200,8 @@ pub(super) fn decode(mut lanes: Vec<(Lane<'_>, &mut [u32])>) {
         match &mut lanes[..] {
             [] => return,
             [a] => in_turns([a]),
-            [.., a, b] => in_turns([a, b]),
+            [a, b] => in_turns([a, b]),
+            [.., a, b, c] => in_turns([a, b, c]),
         }
     }
 }

@@ -42,7 +42,7 @@ impl<'a> Symbols<'a> {
             Some(0) => {
                 // Only the tags tell where the block ends.
                 let tables = Coded::read(reader, TAG_BITS)?.tables(count, allocator)?;
-                let mut tags = allocator.table(count)?;
+                let mut tags = allocator.table(count, 1)?;
                 rans::decode(vec![(tables.lane(), &mut tags)]);
                 let longest = tags.iter().fold(0, |longest, &tag| tag.max(longest));
                 require(longest <= 32, "a number has more than 32 bits")?;
@@ -76,7 +76,7 @@ impl<'a> Symbols<'a> {
 
     /// Allocates all that decoding takes, and does the part that gains nothing from company.
     pub fn start(self, allocator: Allocator<'a>) -> Result<Pending<'a>> {
-        let mut numbers = allocator.rows::<u32>(self.count, self.components)?;
+        let mut numbers = allocator.table::<u32>(self.count, self.components)?;
         let mut tables = None;
         match self.coding {
             Coding::Raw(coded) => tables = Some(coded.tables(numbers.len(), allocator)?),
@@ -86,7 +86,7 @@ impl<'a> Symbols<'a> {
                     value.fill_with(|| bits.take(tag));
                 }
             }
-            Coding::Plain(0, _) => {}
+            Coding::Plain(0, _) => numbers.fill(0),
             Coding::Plain(size, bytes) => {
                 for (number, bytes) in numbers.iter_mut().zip(bytes.chunks_exact(size)) {
                     *number = little_endian(bytes) as u32;

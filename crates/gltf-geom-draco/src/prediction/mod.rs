@@ -82,6 +82,15 @@ impl Positions<'_> {
     }
 }
 
+/// Rounds toward zero. Floats divide sooner, and below 2^53 no quotient is rounded up to an integer.
+#[inline(always)]
+fn divide(dividend: i64, divisor: i64) -> i64 {
+    match (dividend.unsigned_abs() | divisor as u64) < 1 << 53 {
+        true => (dividend as f64 / divisor as f64) as i64,
+        false => dividend.wrapping_div(divisor),
+    }
+}
+
 impl Choice {
     pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
         let method = reader.u8()? as i8;
@@ -173,18 +182,18 @@ impl Scheme<'_> {
         allocator: Allocator<'_>,
     ) -> Result<()> {
         match components {
-            1 => self.of_width::<1>(numbers, layout),
-            2 => self.of_width::<2>(numbers, layout),
-            3 => self.of_width::<3>(numbers, layout),
-            4 => self.of_width::<4>(numbers, layout),
+            1 => self.of_width::<1>(numbers, layout, allocator),
+            2 => self.of_width::<2>(numbers, layout, allocator),
+            3 => self.of_width::<3>(numbers, layout, allocator),
+            4 => self.of_width::<4>(numbers, layout, allocator),
             // Wider values go four components at a time.
             _ => (0..components).step_by(4).try_for_each(|first| {
                 let part = first..components.min(first + 4);
-                let mut narrow = allocator.table::<[i32; 4]>(numbers.len() / components)?;
+                let mut narrow = allocator.zeros::<[i32; 4]>(numbers.len() / components, 1)?;
                 for (narrow, wide) in narrow.iter_mut().zip(numbers.chunks_exact(components)) {
                     narrow[..part.len()].copy_from_slice(&wide[part.clone()]);
                 }
-                self.of_width::<4>(narrow.as_flattened_mut(), layout)?;
+                self.of_width::<4>(narrow.as_flattened_mut(), layout, allocator)?;
                 for (narrow, wide) in narrow.iter().zip(numbers.chunks_exact_mut(components)) {
                     wide[part.clone()].copy_from_slice(&narrow[..part.len()]);
                 }
@@ -193,14 +202,14 @@ impl Scheme<'_> {
         }
     }
 
-    fn of_width<const N: usize>(&self, numbers: &mut [i32], on: Option<Layout<'_>>) -> Result<()> {
+    fn of_width<const N: usize>(&self, numbers: &mut [i32], on: Option<Layout<'_>>, allocator: Allocator<'_>) -> Result<()> {
         let values = numbers.as_chunks_mut::<N>().0;
         match (self, on) {
             (Self::Parallelogram(wrap), Some(layout)) => {
                 parallelogram::restore(values, *wrap, layout);
             }
             (Self::MultiParallelogram(wrap, creases), Some(layout)) => {
-                parallelogram::restore_multi(values, *wrap, **creases, layout)?;
+                parallelogram::restore_multi(values, *wrap, **creases, layout, allocator)?;
             }
             (Self::Difference(wrap), _) => wrap.restore_differences(values),
             _ => {}

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{Layout, Octahedron, Positions};
+use super::{Layout, Octahedron, Positions, divide};
 use crate::entropy::BitDecoder;
 use crate::error::Result;
 use crate::memory::Allocator;
@@ -17,10 +17,10 @@ type Sum = [u32; 6];
 
 #[inline(never)]
 pub(super) fn restore_differences(values: &mut [[i32; 2]], octahedron: Octahedron) {
-    let mut last = [0; 2];
+    let mut last = (0, 0);
     for value in values {
-        last = octahedron.correct(last, *value);
-        *value = last;
+        last = octahedron.correct(last, (*value).into());
+        *value = last.into();
     }
 }
 
@@ -34,17 +34,19 @@ pub(super) fn restore(
     positions: Positions<'_>,
     allocator: Allocator<'_>,
 ) -> Result<()> {
-    let mut sums = allocator.table::<Sum>(values.len())?;
+    let mut sums = allocator.zeros::<Sum>(values.len(), 1)?;
     add_face_normals(&mut sums, layout, positions);
-    let mut guesses = [[0; 2]; AT_ONCE];
+    let [mut x, mut y, mut z] = [[0; AT_ONCE]; 3];
     for (values, sums) in values.chunks_mut(AT_ONCE).zip(sums.chunks(AT_ONCE)) {
-        for (guess, &sum) in guesses.iter_mut().zip(sums) {
+        for (n, &sum) in (0..AT_ONCE).zip(sums) {
             let normal = octahedron.project(shortened(bytemuck::cast(sum)));
             let sign = 1 - 2 * i32::from(flips.bit());
-            *guess = octahedron.coordinates(normal.map(|n| sign * n));
+            [x[n], y[n], z[n]] = normal.map(|component| sign * component);
         }
-        for (value, &guess) in values.iter_mut().zip(&guesses) {
-            *value = octahedron.correct(guess, *value);
+        for n in 0..values.len().min(AT_ONCE) {
+            let guess = octahedron.coordinates(x[n], y[n], z[n]);
+            let [s, t] = &mut values[n];
+            (*s, *t) = octahedron.correct(guess, (*s, *t));
         }
     }
     Ok(())
@@ -77,6 +79,6 @@ fn shortened(sum: [i64; 3]) -> [i32; 3] {
     let length = (sum.iter()).fold(0u64, |total, n| total.saturating_add(n.unsigned_abs()));
     match length.min(i64::MAX as u64) / LONGEST {
         0 | 1 => sum.map(|n| n as i32),
-        divisor => sum.map(|n| (n / divisor as i64) as i32),
+        divisor => sum.map(|n| divide(n, divisor as i64) as i32),
     }
 }

@@ -5,8 +5,12 @@
 
 use std::hint::select_unpredictable as select;
 
+use super::divide;
 use crate::error::{Result, require};
 use crate::reader::Reader;
+
+/// Coordinates. Unlike an array, a tuple stays in two registers, so that loops over it vectorize.
+type Pair = (i32, i32);
 
 /// A square whose coordinates run from zero to twice `center`.
 #[derive(Clone, Copy)]
@@ -39,42 +43,37 @@ impl Octahedron {
         if length == 0 {
             return [self.center, 0, 0];
         }
-        let (x, y) = ((x * center / length) as i32, (y * center / length) as i32);
+        let (x, y) = (divide(x * center, length) as i32, divide(y * center, length) as i32);
         let rest = self.center - x.abs() - y.abs();
         [x, y, select(z < 0, -rest, rest)]
     }
 
     /// The coordinates of a vector that lies on the octahedron.
     #[inline(always)]
-    pub(super) fn coordinates(self, [x, y, z]: [i32; 3]) -> [i32; 2] {
+    pub(super) fn coordinates(self, x: i32, y: i32, z: i32) -> Pair {
         let (center, max) = (self.center, 2 * self.center);
         let s = select(x >= 0, y + center, select(y < 0, z.abs(), max - z.abs()));
         let t = select(x >= 0, z + center, select(z < 0, y.abs(), max - y.abs()));
-        if (s != 0) & (s != max) & (t != 0) & (t != max) {
-            return [s, t];
-        }
         // A direction on the square's border has several places there, of which one is canonical.
-        if (s == 0 || s == max) && (t == 0 || t == max) {
-            [max, max]
-        } else if s == 0 && t > center || s == max && t < center {
-            [s, max - t]
-        } else if t == max && s < center || t == 0 && s > center {
-            [max - s, t]
-        } else {
-            [s, t]
-        }
+        let is_corner = ((s == 0) | (s == max)) & ((t == 0) | (t == max));
+        let mirrors_t = (s == 0) & (t > center) | (s == max) & (t < center);
+        let mirrors_s = (t == 0) & (s > center) | (t == max) & (s < center);
+        (
+            select(is_corner, max, select(mirrors_s, max - s, s)),
+            select(is_corner, max, select(mirrors_t, max - t, t)),
+        )
     }
 
     /// Applies a correction, which is given as if the guess were in the diamond's lower left.
     #[inline(always)]
-    pub(super) fn correct(self, guess: [i32; 2], [a, b]: [i32; 2]) -> [i32; 2] {
+    pub(super) fn correct(self, guess: Pair, (a, b): Pair) -> Pair {
         let center = self.center;
-        let guess = [guess[0].wrapping_sub(center), guess[1].wrapping_sub(center)];
-        let is_outside = guess[0]
+        let guess = (guess.0.wrapping_sub(center), guess.1.wrapping_sub(center));
+        let is_outside = guess.0
             .unsigned_abs()
-            .wrapping_add(guess[1].unsigned_abs())
+            .wrapping_add(guess.1.unsigned_abs())
             > center as u32;
-        let [s, t] = self.inverted_if(is_outside, guess);
+        let (s, t) = self.inverted_if(is_outside, guess);
 
         // Turning the correction is the same as turning the guess, and the result back.
         let is_quarter = (s >= 0) & (t < 0) | (s <= 0) & (t > 0);
@@ -85,9 +84,9 @@ impl Octahedron {
         );
         let (a, b) = (negated_if(is_half, a), negated_if(is_half, b));
 
-        let corrected = [self.wrap(s.wrapping_add(a)), self.wrap(t.wrapping_add(b))];
-        let [s, t] = self.inverted_if(is_outside, corrected);
-        [s.wrapping_add(center), t.wrapping_add(center)]
+        let corrected = (self.wrap(s.wrapping_add(a)), self.wrap(t.wrapping_add(b)));
+        let (s, t) = self.inverted_if(is_outside, corrected);
+        (s.wrapping_add(center), t.wrapping_add(center))
     }
 
     #[inline(always)]
@@ -99,16 +98,16 @@ impl Octahedron {
 
     /// Mirrors a point, given from the centre, in the nearest side of the diamond.
     #[inline(always)]
-    fn inverted_if(self, condition: bool, [s, t]: [i32; 2]) -> [i32; 2] {
+    fn inverted_if(self, condition: bool, (s, t): Pair) -> Pair {
         let is_left = (s < 0) | (s == 0) & (t < 0);
         let is_low = (t < 0) | (t == 0) & (s < 0);
         let across = negated_if(is_left, self.center.wrapping_sub(t.wrapping_abs()));
         let up = negated_if(is_low, self.center.wrapping_sub(s.wrapping_abs()));
         // Google's decoder works on doubled coordinates, which costs them their top bit.
-        [
+        (
             select(condition, across << 1 >> 1, s),
             select(condition, up << 1 >> 1, t),
-        ]
+        )
     }
 
     /// The unit vector for some coordinates.

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{Layout, Positions, Wrap};
+use super::{Layout, Positions, Wrap, divide};
 use crate::connectivity::Corner;
 use crate::entropy::BitDecoder;
 use crate::error::{Error, Result, require};
@@ -29,7 +29,7 @@ impl<'a> Orientations<'a> {
 
     /// Signs, which are used from the last to the first.
     fn decode<'m>(mut self, allocator: Allocator<'m>) -> Result<Table<'m, i8>> {
-        let (mut signs, mut is_positive) = (allocator.table(self.count as usize)?, true);
+        let (mut signs, mut is_positive) = (allocator.table(self.count as usize, 1)?, true);
         for sign in &mut *signs {
             is_positive ^= !self.repeats.bit();
             *sign = 2 * i8::from(is_positive) - 1;
@@ -99,7 +99,7 @@ fn predict(
         return Err(OVERFLOW);
     }
 
-    let height = from_fn(|k| offset[k].wrapping_sub((along * edge[k]).wrapping_div(scale)));
+    let height = from_fn(|k| offset[k].wrapping_sub(divide(along * edge[k], scale)));
     let across = square_root(dot(height, height).wrapping_mul(scale) as u64) as i64;
     let sign = signs.split_off_last();
     let across = across * i64::from(*sign.ok_or(Error::Damaged("there are too few orientations"))?);
@@ -107,7 +107,7 @@ fn predict(
     Ok(from_fn(|k| {
         let foot = (origin[k].wrapping_mul(scale)).wrapping_add(along * edge_uv[k]);
         let tip = foot.wrapping_add(normal[k].wrapping_mul(across));
-        tip.wrapping_div(scale) as i32
+        divide(tip, scale) as i32
     }))
 }
 
