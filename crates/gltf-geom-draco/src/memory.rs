@@ -57,8 +57,7 @@ impl Scratch {
             return None;
         }
         let mut tables = lock(&self.0);
-        let fitting =
-            (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].len()));
+        let fitting = (0..tables.len()).filter(|&n| (length..=most).contains(&tables[n].len()));
         let best = fitting.min_by_key(|&n| tables[n].len())?;
         Some(tables.swap_remove(best))
     }

@@ -24,7 +24,9 @@ pub fn decode<'py>(
     mesh: Option<usize>,
     attributes: Option<Vec<String>>,
 ) -> PyResult<(Bound<'py, PyAny>, usize, Vec<Outline>)> {
-    let mut selection = mesh.into_iter().fold(Selection::new(), Selection::mesh);
+    let mut selection = mesh
+        .into_iter()
+        .fold(Selection::new().contiguous(), Selection::mesh);
     if let Some(names) = attributes {
         selection = match names.is_empty() {
             true => selection.attribute("indices"),

@@ -73,7 +73,13 @@ impl<'a> Points<'a> {
                 continue;
             }
 
-            let cutting = gather_fan(surface.opposite, masks, Corner(leftmost), &mut fan, allocator)?;
+            let cutting = gather_fan(
+                surface.opposite,
+                masks,
+                Corner(leftmost),
+                &mut fan,
+                allocator,
+            )?;
             let start = cutting.start_in(&fan);
             if cutting.is_closed {
                 starts[count - 1] = from_fn(|n| fan[start].1[n] | !cutting.sets[n]);

@@ -122,7 +122,11 @@ impl Walk<'_> {
         let opposite = &self.opposite.as_chunks::<4>().0[corner.face()];
         let across = |corner: Corner| {
             let is_seam = HAS_SEAMS && seams >> (corner.0 & 3) & 1 != 0;
-            Corner(select_unpredictable(is_seam, 0, opposite[corner.slot() & 3]))
+            Corner(select_unpredictable(
+                is_seam,
+                0,
+                opposite[corner.slot() & 3],
+            ))
         };
         (across(corner.next()), across(corner.previous()))
     }

@@ -202,7 +202,12 @@ impl Scheme<'_> {
         }
     }
 
-    fn of_width<const N: usize>(&self, numbers: &mut [i32], on: Option<Layout<'_>>, allocator: Allocator<'_>) -> Result<()> {
+    fn of_width<const N: usize>(
+        &self,
+        numbers: &mut [i32],
+        on: Option<Layout<'_>>,
+        allocator: Allocator<'_>,
+    ) -> Result<()> {
         let values = numbers.as_chunks_mut::<N>().0;
         match (self, on) {
             (Self::Parallelogram(wrap), Some(layout)) => {

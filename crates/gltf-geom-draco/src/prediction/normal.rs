@@ -79,6 +79,9 @@ fn shortened(sum: [i64; 3]) -> [i32; 3] {
     let length = (sum.iter()).fold(0u64, |total, n| total.saturating_add(n.unsigned_abs()));
     match length.min(i64::MAX as u64) / LONGEST {
         0 | 1 => sum.map(|n| n as i32),
-        divisor => sum.map(|n| divide(n, divisor as i64) as i32),
+        divisor => {
+            let divided = |n| divide(n, divisor as i64) as i32;
+            [divided(sum[0]), divided(sum[1]), divided(sum[2])]
+        }
     }
 }

@@ -43,7 +43,10 @@ impl Octahedron {
         if length == 0 {
             return [self.center, 0, 0];
         }
-        let (x, y) = (divide(x * center, length) as i32, divide(y * center, length) as i32);
+        let (x, y) = (
+            divide(x * center, length) as i32,
+            divide(y * center, length) as i32,
+        );
         let rest = self.center - x.abs() - y.abs();
         [x, y, select(z < 0, -rest, rest)]
     }
@@ -69,10 +72,8 @@ impl Octahedron {
     pub(super) fn correct(self, guess: Pair, (a, b): Pair) -> Pair {
         let center = self.center;
         let guess = (guess.0.wrapping_sub(center), guess.1.wrapping_sub(center));
-        let is_outside = guess.0
-            .unsigned_abs()
-            .wrapping_add(guess.1.unsigned_abs())
-            > center as u32;
+        let is_outside =
+            guess.0.unsigned_abs().wrapping_add(guess.1.unsigned_abs()) > center as u32;
         let (s, t) = self.inverted_if(is_outside, guess);
 
         // Turning the correction is the same as turning the guess, and the result back.

@@ -71,7 +71,7 @@ impl Geometry {
     }
 
     /// For our own bindings: the one allocation that every stream and index list is a part of,
-    /// unmoved. Floats are there as their bits.
+    /// unmoved. Floats are there as their bits. The selection must have been `contiguous`.
     #[doc(hidden)]
     pub fn into_allocation(self) -> Vec<u32> {
         self.streams.into_vec()

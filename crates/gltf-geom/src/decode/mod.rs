@@ -36,6 +36,7 @@ pub struct Selection {
     primitive: Option<usize>,
     attributes: Option<Vec<String>>,
     elements: Option<Range<usize>>,
+    is_contiguous: bool,
 }
 
 impl Selection {
@@ -66,6 +67,14 @@ impl Selection {
     /// Only these elements of each attribute and of the indices, as far as each has them.
     pub fn elements(mut self, elements: Range<usize>) -> Self {
         self.elements = Some(elements);
+        self
+    }
+
+    /// For our own bindings: puts all values in one allocation, even where that takes a copy.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn contiguous(mut self) -> Self {
+        self.is_contiguous = true;
         self
     }
 
@@ -167,7 +176,7 @@ pub(crate) fn decode(source: &Source<'_>, selection: &Selection) -> Result<Geome
         records.push(request(primitive, selection, &mut plan, &mut ids)?);
     }
 
-    let streams = plan.run()?;
+    let streams = plan.run_sharing(!selection.is_contiguous)?;
     let elements = selection.elements.clone().unwrap_or(0..usize::MAX);
     for (record, primitive) in records.iter().zip(primitives) {
         if let Some((id, rule)) = record.indices {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::accessor::{Destination, Layout, Schedule, TASK_COST};
 use crate::element::{ComponentType, Format};
@@ -22,6 +23,15 @@ pub(crate) enum ReadAs {
     Indices,
 }
 
+impl ReadAs {
+    fn component(self) -> ComponentType {
+        match self {
+            Self::Floats => ComponentType::F32,
+            Self::Indices => ComponentType::U32,
+        }
+    }
+}
+
 /// The streams to read. Asking twice for the same one gives the same id.
 pub(crate) struct Plan<'s> {
     source: &'s Source<'s>,
@@ -39,6 +49,8 @@ pub(crate) struct Streams {
     /// Floats are there as their bits.
     values: Output<u32>,
     entries: Vec<Entry>,
+    /// The streams that are not in the allocation, because they share the Draco decoder's memory.
+    shared: HashMap<StreamId, Arc<Vec<u32>>>,
 }
 
 #[derive(Debug)]
@@ -98,11 +110,25 @@ impl<'s> Plan<'s> {
     }
 
     pub fn run(&mut self) -> Result<Streams> {
-        let (source, requests) = (self.source, &mem::take(&mut self.requests));
+        self.run_sharing(false)
+    }
+
+    /// If `may_share`, what Draco has decoded in the right type is not copied.
+    pub fn run_sharing(&mut self, may_share: bool) -> Result<Streams> {
+        let (source, mut requests) = (self.source, mem::take(&mut self.requests));
         source.unpack(
             requests.iter().flat_map(|(layout, _)| layout.places()),
             &mut self.budget,
         )?;
+
+        let mut shared = HashMap::new();
+        for (id, (layout, read_as)) in (0..).zip(&mut requests).filter(|_| may_share) {
+            if let Some(words) = layout.draco_words(source, read_as.component())? {
+                shared.insert(id, words);
+                *layout = layout.slice(0..0);
+            }
+        }
+        let requests = &requests;
 
         // Streams without a view go last. They are mostly zeros, whose pages are never touched.
         let (mut entries, mut ends) = (memory::prepared(requests.len())?, [0, 0]);
@@ -127,7 +153,18 @@ impl<'s> Plan<'s> {
         let dense = zeros.split_off(ends[0]);
         schedule(source, requests, [dense, zeros])?
             .run(|window, (), part| part.read(source, window, requests, &entries))?;
-        Ok(Streams { values, entries })
+        for (&id, words) in &shared {
+            if let (layout, ReadAs::Indices) = &requests[id as usize] {
+                entries[id as usize]
+                    .scan
+                    .add(words, layout.format().component.restart());
+            }
+        }
+        Ok(Streams {
+            values,
+            entries,
+            shared,
+        })
     }
 }
 
@@ -196,10 +233,7 @@ impl Part<'_> {
             let piece = self.elements.clone().map(|elements| layout.slice(elements));
             let layout = piece.as_ref().unwrap_or(layout);
             let out = rest.split_off_mut(..length(layout)).unwrap_or_default();
-            let component = match read_as {
-                ReadAs::Floats => ComponentType::F32,
-                ReadAs::Indices => ComponentType::U32,
-            };
+            let component = read_as.component();
             let to = Destination {
                 bytes: bytemuck::cast_slice_mut(out),
                 component,
@@ -217,12 +251,16 @@ impl Part<'_> {
 
 impl Streams {
     pub fn into_vec(self) -> Vec<u32> {
+        assert!(self.shared.is_empty(), "the streams are not contiguous");
         self.values.into_vec()
     }
 
     /// A stream that was read as [`ReadAs::Indices`].
     pub fn integers(&self, id: StreamId) -> &[u32] {
-        &self.values[self.entries[id as usize].range.clone()]
+        match self.entries[id as usize].range.clone() {
+            range if range.is_empty() => self.shared.get(&id).map_or(&[], |words| words),
+            range => &self.values[range],
+        }
     }
 
     pub fn floats(&self, id: StreamId) -> &[f32] {
@@ -241,6 +279,7 @@ impl Streams {
 
     /// The size of all the streams.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.values[..])
+        let shared = self.shared.values().map(|words| words.len());
+        size_of::<u32>() * (self.values.len() + shared.sum::<usize>())
     }
 }

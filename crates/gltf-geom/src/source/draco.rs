@@ -148,14 +148,19 @@ impl Source<'_> {
         self.draco_pass(view, Pass::First, || Wanted::All)
     }
 
-    pub(super) fn draco_bytes(&self, view: usize, number: usize) -> Result<&[u8]> {
+    /// One of those lists, with its values.
+    pub fn draco_list(&self, view: usize, number: usize) -> Result<&List> {
         let lists = self.draco(view)?;
-        if let Some(bytes) = lists[number].bytes() {
-            return Ok(bytes);
+        if lists[number].bytes().is_some() {
+            return Ok(&lists[number]);
         }
         let rest = self.draco_pass(view, Pass::Rest, || rest_of(lists))?;
-        let bytes = rest.get(number).and_then(List::bytes);
-        bytes.ok_or_else(|| in_view(view)(Error::corrupt("Draco", "the stream has changed")))
+        let list = rest.get(number).filter(|list| list.bytes().is_some());
+        list.ok_or_else(|| in_view(view)(Error::corrupt("Draco", "the stream has changed")))
+    }
+
+    pub(super) fn draco_bytes(&self, view: usize, number: usize) -> Result<&[u8]> {
+        Ok(self.draco_list(view, number)?.bytes().unwrap_or_default())
     }
 
     /// The outcome of a pass, which is made now, under a budget of its own, if no call has yet.

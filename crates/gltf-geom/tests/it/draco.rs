@@ -408,7 +408,25 @@ fn threads_that_share_streams_give_the_same_geometry() {
     }
     let words = [1, 2, 5].map(|threads| {
         let asset = Options::new().threads(threads).open_bytes(model.glb());
-        asset.unwrap().decode().unwrap().into_allocation()
+        let geometry = asset.unwrap().decode_only(&Selection::new().contiguous());
+        geometry.unwrap().into_allocation()
     });
     assert!(words[0] == words[1] && words[0] == words[2]);
+}
+
+#[test]
+fn geometry_shares_what_was_decoded_and_outlives_the_asset() {
+    let draco = Draco::named("edgebreaker");
+    let asset = draco.model().asset();
+    let contiguous = asset.decode_only(&Selection::new().contiguous()).unwrap();
+    let geometries = [asset.decode().unwrap(), asset.decode().unwrap(), contiguous];
+    drop(asset);
+    let positions = geometries.each_ref().map(|geometry| {
+        assert_eq!(geometry.size(), geometries[2].size());
+        let primitive = geometry.primitives().next().unwrap();
+        let values = primitive.attribute("POSITION").unwrap().values();
+        assert_eq!(values, expected(&draco.attributes[0]));
+        values.as_ptr()
+    });
+    assert!(positions[0] == positions[1] && positions[0] != positions[2]);
 }

@@ -1,5 +1,7 @@
 //! Accessors whose elements a Draco stream supplies.
 
+use std::sync::Arc;
+
 use super::{Layout, Run};
 use crate::codec::draco::List;
 use crate::document::{self, Draco, Int};
@@ -64,6 +66,23 @@ impl Layout {
             true => Self::plain(source, index),
             false => Self::of(source, index),
         }
+    }
+
+    /// The decoder's own memory, if it holds exactly these elements as `component` of four bytes.
+    pub fn draco_words(
+        &self,
+        source: &Source<'_>,
+        component: ComponentType,
+    ) -> Result<Option<Arc<Vec<u32>>>> {
+        let Some(Place::Draco { view, list }) = self.base.map(|run| run.place) else {
+            return Ok(None);
+        };
+        let list = source.draco_list(view as usize, list as usize)?;
+        let is_exact = cfg!(target_endian = "little")
+            && self.sparse.is_none()
+            && (self.count, self.format.components()) == (list.count, list.components)
+            && list.component == component;
+        Ok(list.words().filter(|_| is_exact).cloned())
     }
 
     /// `None` if the stream does not supply this list, or cannot be decoded and has a fallback.

@@ -185,7 +185,7 @@ fn lists(mesh: Mesh, wanted: &Wanted) -> Vec<List> {
                 components: attribute.components,
                 normalized: attribute.normalized,
                 count: mesh.points,
-                words: values.map(draco::Values::into_words),
+                words: values.map(|values| values.into_words().into()),
             })
         });
     let faces = List::of_faces(mesh.indices.len(), wanted.has(None).then_some(mesh.indices));
@@ -214,7 +214,7 @@ impl List {
             components: 1,
             normalized: false,
             count: corners,
-            words: indices,
+            words: indices.map(Into::into),
         }
     }
 }

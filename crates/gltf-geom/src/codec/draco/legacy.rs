@@ -55,7 +55,7 @@ pub(super) fn decode(stream: &[u8], wanted: &Wanted, memory: &dyn Memory) -> Res
             components,
             normalized: attribute.normalized(),
             count,
-            words: words.transpose()?,
+            words: words.transpose()?.map(Into::into),
         };
         memory::push(&mut lists, list)?;
     }

@@ -6,6 +6,7 @@ mod batch;
 mod legacy;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 #[cfg(feature = "draco")]
 pub(crate) use batch::decode_all;
@@ -23,7 +24,7 @@ pub(crate) struct List {
     pub normalized: bool,
     pub count: usize,
     /// The bytes, padded to whole words. `None` if they were not asked for.
-    words: Option<Vec<u32>>,
+    words: Option<Arc<Vec<u32>>>,
 }
 
 /// The lists of a stream to give values for. All are described in any case.
@@ -55,6 +56,11 @@ pub(crate) enum Undecided {
 }
 
 impl List {
+    /// The words that hold the bytes, for a result to share in place of a copy.
+    pub fn words(&self) -> Option<&Arc<Vec<u32>>> {
+        self.words.as_ref()
+    }
+
     pub fn bytes(&self) -> Option<&[u8]> {
         let length = self.count * self.components * self.component.size();
         Some(&bytemuck::cast_slice(self.words.as_ref()?)[..length])
