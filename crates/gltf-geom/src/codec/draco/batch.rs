@@ -13,7 +13,7 @@ use gltf_geom_draco::{self as draco, DataType, Decoder, Memory, Mesh, Scratch};
 use super::{Decoded, List, Undecided, Wanted};
 use crate::element::ComponentType;
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::{Output, Threads, interrupt};
+use crate::memory::{self, Threads, interrupt};
 
 /// Decoding a byte takes about as long as writing this many bytes of fresh memory.
 const COST_PER_BYTE: usize = 256;
@@ -50,9 +50,10 @@ impl Memory for Meter<'_> {
     }
 
     fn allocate(&self, length: usize) -> Option<Vec<u32>> {
-        let mut output = Output::new(length).ok()?;
-        output.region().take();
-        Some(output.into_vec())
+        // The allocator would clear recycled memory itself, taking its page faults one at a time.
+        let mut words = memory::prepared(length).ok()?;
+        words.resize(length, 0);
+        Some(words)
     }
 }
 
