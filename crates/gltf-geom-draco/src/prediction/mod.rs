@@ -136,7 +136,12 @@ impl Choice {
             (true, DEPRECATED_OCTAHEDRON, _) => {
                 return Err(Error::Unsupported("a deprecated transform of normals"));
             }
-            _ => Scheme::None,
+            _ if self.method == NO_METHOD => Scheme::None,
+            _ => {
+                return Err(Error::Damaged(
+                    "a prediction's transform does not suit the attribute",
+                ));
+            }
         })
     }
 }
