@@ -8,6 +8,8 @@ use crate::reader::Reader;
 
 /// A larger lookup table would miss the cache more often than it would save a search.
 const MOST_LOOKUP_BITS: u32 = 14;
+/// The lanes to choose the longest from. A stream can have thousands.
+const MOST_LANES: usize = 8;
 const BAD_TABLE: &str = "the probabilities of the symbols do not add up";
 
 /// A probability table and the bytes that it decodes, as they lie in the stream.
@@ -193,9 +195,11 @@ fn refill_slowly(mut state: u32, base: u32, mut bytes: &[u8]) -> (u32, &[u8]) {
 }
 
 /// Fills each lane's slice. A symbol must wait for the one before it, so lanes take turns.
-pub(super) fn decode(mut lanes: Vec<(Lane<'_>, &mut [u32])>) {
+pub(super) fn decode<'t>(waiting: impl IntoIterator<Item = (Lane<'t>, &'t mut [u32])>) {
+    let (mut waiting, mut lanes) = (waiting.into_iter(), Vec::new());
     loop {
-        lanes.retain(|(_, out)| !out.is_empty());
+        lanes.retain(|(_, out): &(_, &mut [u32])| !out.is_empty());
+        lanes.extend(waiting.by_ref().take(MOST_LANES - lanes.len()));
         lanes.sort_by_key(|(_, out)| out.len());
         match &mut lanes[..] {
             [] => return,

@@ -43,7 +43,7 @@ impl<'a> Symbols<'a> {
                 // Only the tags tell where the block ends.
                 let tables = Coded::read(reader, TAG_BITS)?.tables(count, allocator)?;
                 let mut tags = allocator.table(count, 1)?;
-                rans::decode(vec![(tables.lane(), &mut tags)]);
+                rans::decode([(tables.lane(), &mut *tags)]);
                 let longest = tags.iter().fold(0, |longest, &tag| tag.max(longest));
                 require(longest <= 32, "a number has more than 32 bits")?;
                 let bits: u64 = tags.iter().map(|&tag| u64::from(tag)).sum();
@@ -107,7 +107,7 @@ impl<'a> Pending<'a> {
         let lanes = blocks
             .iter_mut()
             .filter_map(|block| Some((block.tables.as_ref()?.lane(), &mut *block.numbers)));
-        rans::decode(lanes.collect());
+        rans::decode(lanes);
         for block in blocks {
             block.tables = None;
         }
@@ -115,7 +115,7 @@ impl<'a> Pending<'a> {
 
     pub fn finish(mut self) -> Table<'a, u32> {
         if let Some(tables) = self.tables {
-            rans::decode(vec![(tables.lane(), &mut self.numbers)]);
+            rans::decode([(tables.lane(), &mut *self.numbers)]);
         }
         self.numbers
     }
