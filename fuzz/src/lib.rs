@@ -16,7 +16,7 @@ mod streams;
 use std::fs;
 use std::path::Path;
 
-pub use exercise::{exercise, exercise_codecs};
+pub use exercise::{BUDGET, exercise, exercise_codecs, exercise_file};
 pub use fixture::Model;
 pub use specimens::{embedded, specimens};
 pub use streams::{Draco, KHR_MESHOPT, Meshopt};
