@@ -98,6 +98,12 @@ def export(
     return Job(summary, EXPORTED, [*ours, *peers], 3, (f"model.{extension}", count))
 
 
+CGLTF = Contender(
+    "cgltf",
+    "peer",
+    lambda: [cgltf("map"), cgltf("read")],
+    fault="it does not clamp the lowest normalized integer to -1",
+)
 EXPORTED = ["medium", "parts", "whole"]
 TRIMESH_EXPORT = trimesh(python("trimesh_peer.py", "export"))
 MAIN_FILES = [
@@ -129,17 +135,18 @@ JOBS = {
             *library("decode"),
             package("decode"),
             gltf_crate("gltf-decode"),
-            Contender(
-                "cgltf",
-                "peer",
-                lambda: [cgltf("map"), cgltf("read")],
-                fault="it does not clamp the lowest normalized integer to -1",
-            ),
+            CGLTF,
             copy("copy-warm", ["0", "1"], ["warm"]),
             copy("copy-fresh", ["0", "1"], ["fresh", "huge"]),
             copy("copy-warm-1", ["1"], ["warm"]),
             copy("copy-fresh-1", ["1"], ["fresh", "huge"]),
         ],
+    ),
+    # The peers parse every item on opening, so their side is that of `decode`.
+    "document": Job(
+        "decode, and visit every node, material and other item; images are not read",
+        ["many"],
+        [*library("document"), gltf_crate("gltf-decode"), CGLTF],
     ),
     "read": Job(
         "open, and read the positions and the indices of one primitive after another",

@@ -1,6 +1,7 @@
 //! The Rust contenders of `bench/run`, one task each. `bench/measure.py` states the protocol.
 
 mod copy;
+mod document;
 mod gltf_crate;
 mod ours;
 mod protocol;
@@ -20,6 +21,7 @@ fn main() -> Result<()> {
         ["flatten", threads] => serve(|path| ours::flatten(path, threads.parse()?)),
         ["pose", threads] => serve(|path| ours::pose(path, threads.parse()?)),
         ["check", threads] => serve(|path| ours::check(path, threads.parse()?)),
+        ["document", threads] => serve(|path| document::load(path, threads.parse()?)),
         ["copy", threads, memory] => serve(|path| copy::copy(path, threads.parse()?, memory)),
         ["gltf-decode", access] => serve(|path| gltf_crate::decode(path, access.parse()?)),
         ["gltf-read", access] => serve(|path| gltf_crate::read(path, access.parse()?)),
