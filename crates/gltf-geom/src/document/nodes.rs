@@ -1,6 +1,10 @@
 //! Scenes, nodes, skins and animations, as written.
 
-use super::reader::{Deferred, Reader, json_object};
+use std::borrow::Cow;
+
+use jiter::Peek;
+
+use super::reader::{Deferred, Reader, Text, json_object};
 use super::{Attributes, Int, Item};
 use crate::error::{ErrorKind, Result};
 use crate::memory;
@@ -67,7 +71,7 @@ json_object! {
 
     struct ChannelTarget {
         b"node" => node: Int = Int::read_optional,
-        b"path" => path: Option<Box<str>>,
+        b"path" => path: Option<Cow<'static, str>> = read_keyword,
         b"extensions" => extensions: Option<Box<TargetExtensions>>,
     }
 
@@ -82,8 +86,33 @@ json_object! {
     struct Sampler {
         b"input" => input: Int,
         b"output" => output: Int,
-        b"interpolation" => interpolation: Option<Box<str>>,
+        b"interpolation" => interpolation: Option<Cow<'static, str>> = read_keyword,
     }
+}
+
+/// Reads a path or an interpolation. A file has thousands, and the usual ones need no allocation.
+fn read_keyword(json: &mut Reader<'_>) -> Result<Option<Cow<'static, str>>> {
+    const USUAL: [&str; 7] = [
+        "LINEAR",
+        "rotation",
+        "translation",
+        "scale",
+        "STEP",
+        "weights",
+        "CUBICSPLINE",
+    ];
+    if json.peek()? != Peek::String {
+        return Ok(json
+            .read::<Option<Box<str>>>()?
+            .map(|word| word.into_string().into()));
+    }
+    let word: Text = json.read()?;
+    let raw = &json.text[word.0.clone()];
+    if let Some(usual) = USUAL.into_iter().find(|usual| usual.as_bytes() == raw) {
+        return Ok(Some(usual.into()));
+    }
+    json.charge(raw.len())?;
+    Ok(Some(word.get(json.text).into_owned().into()))
 }
 
 /// The glTF 2.1 draft lets a node place another file. Without that, the scene would be incomplete.

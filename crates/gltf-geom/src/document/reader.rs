@@ -226,7 +226,7 @@ fn lenient(text: &[u8]) -> Jiter<'_> {
 }
 
 /// Looks at a short key's 16 bytes in one step, at the price of seeing backslashes just after it.
-#[inline]
+#[inline(always)]
 fn may_be_escaped(text: &[u8], key: &Range<usize>) -> bool {
     match text[key.start..].first_chunk::<16>() {
         Some(bytes) if key.len() <= 16 => {
@@ -399,8 +399,10 @@ pub(crate) struct Text(pub Range<usize>);
 impl Text {
     /// The string, with its escapes resolved and bytes that are not UTF-8 replaced.
     pub fn get<'j>(&self, text: &'j [u8]) -> Cow<'j, str> {
-        let raw = String::from_utf8_lossy(&text[self.0.clone()]);
-        if !raw.contains('\\') {
+        // Checking is several times as quick as the lossy conversion, even if that changes nothing.
+        let bytes = &text[self.0.clone()];
+        let raw = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
+        if !bytes.contains(&b'\\') {
             return raw;
         }
         let quoted = format!("\"{raw}\"");
