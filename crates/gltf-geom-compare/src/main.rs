@@ -84,7 +84,7 @@ fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
         if path.is_file()
             && path
                 .extension()
-                .is_some_and(|it| it == "glb" || it == "gltf")
+                .is_some_and(|it| it == "glb" || it == "gltf" || it == "vrm")
         {
             models.push(path);
         }
