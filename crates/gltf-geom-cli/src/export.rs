@@ -18,7 +18,10 @@ Examples:
   gltf-geom export model.glb -o print.stl --z-up
   gltf-geom export model.glb -o - --format obj | gzip > model.obj.gz
   gltf-geom export fox.glb -o frame.npz --animation Run --time 0.4
-  gltf-geom export tile.glb -o tile.ply --recenter --attributes normals,colors")]
+  gltf-geom export tile.glb -o tile.ply --recenter --attributes normals,colors
+  gltf-geom export scan.glb -o cloud.ply --samples 10000 --material-colors --fit-sphere
+  gltf-geom export part.glb -o solid.obj --attributes none --weld --clean
+  gltf-geom export fox.glb -o rig.npz --bind-pose --clips 30")]
 pub struct Export {
     /// The .gltf or .glb file
     file: PathBuf,
@@ -48,16 +51,11 @@ impl Export {
             _ => Output::create_unless_model(&self.output, file, &asset)?,
         };
 
-        let pose = self.posing.pose();
-        let mesh = asset
-            .flatten(&pose, &self.shaping.flatten(format))
-            .in_file(file)?;
-        let (omissions, losses) = (format.omissions(&asset, &pose), format.losses(mesh.view()));
-        drop(asset);
-        output.save(format.estimated_size(mesh.view()), |out| {
-            format.write(mesh.view(), out)
-        })?;
+        let export = self.shaping.export(format, self.posing.pose());
+        let prepared = export.prepare(asset).in_file(file)?;
+        output.save(prepared.estimated_size(), |out| prepared.write(out))?;
 
+        let (mesh, omissions, losses) = (&prepared.mesh, &prepared.omissions, prepared.losses());
         for warning in &mesh.warnings {
             say(format_args!("warning: {warning}"));
         }

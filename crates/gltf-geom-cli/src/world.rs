@@ -1,8 +1,8 @@
-//! The options that choose a pose and say how to flatten it.
+//! The options that choose a pose and say what to export of it.
 
 use clap::{Args, ValueEnum};
-use gltf_geom::export::FileFormat;
-use gltf_geom::scene::{Flatten, Pose, Want};
+use gltf_geom::export::{Export, FileFormat};
+use gltf_geom::scene::{Flatten, Pose, SampleNormals, Want};
 
 #[derive(Args)]
 #[command(next_help_heading = "Pose")]
@@ -36,9 +36,33 @@ pub struct Shaping {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     attributes: Option<Vec<Attribute>>,
 
-    /// Multiply colours by each material's base colour factor
+    /// Also these attributes, by their names in the file, such as _FEATURE_ID_0,TEXCOORD_1
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    named_attributes: Vec<String>,
+
+    /// Also each vertex's row in its primitive's accessors
+    #[arg(long)]
+    rows: bool,
+
+    /// Make colours the base colour: vertex colour x factor x texture
     #[arg(long)]
     material_colors: bool,
+
+    /// Like --material-colors, but without textures
+    #[arg(long)]
+    material_factors: bool,
+
+    /// Give NPZ sRGB colours, as OBJ and PLY always have
+    #[arg(long)]
+    srgb: bool,
+
+    /// Merge vertices that are equal in every attribute that is kept
+    #[arg(long)]
+    weld: bool,
+
+    /// Drop triangles that have no area, or that repeat an earlier one
+    #[arg(long)]
+    clean: bool,
 
     /// Move the middle of the bounds to zero, without losing precision
     #[arg(long, alias = "recentre")]
@@ -48,9 +72,51 @@ pub struct Shaping {
     #[arg(long)]
     fit: bool,
 
+    /// Recentre, and scale so that the furthest vertex is at a distance of 1
+    #[arg(long, conflicts_with = "fit")]
+    fit_sphere: bool,
+
     /// Turn the model so that Z is up, as CAD programs and slicers expect
     #[arg(long)]
     z_up: bool,
+
+    #[command(flatten)]
+    sampling: Sampling,
+
+    #[command(flatten)]
+    rigging: Rigging,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Samples")]
+struct Sampling {
+    /// Write this many points from the surface, with normals, in place of the mesh
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+
+    /// The seed for those points [default: 0]
+    #[arg(long, value_name = "N", requires = "samples")]
+    seed: Option<u64>,
+
+    /// Give the points their triangles' normals, and not the vertices'
+    #[arg(long, requires = "samples")]
+    face_normals: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rig")]
+struct Rigging {
+    /// Add each vertex's joints and weights, and the skeleton
+    #[arg(long)]
+    rig: bool,
+
+    /// Leave skinned vertices in the bind pose, which the skeleton's matrices start from
+    #[arg(long)]
+    bind_pose: bool,
+
+    /// Add the rig, and its matrices through every animation at this many frames a second
+    #[arg(long, value_name = "FPS")]
+    clips: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -79,7 +145,19 @@ impl Posing {
 }
 
 impl Shaping {
-    pub fn flatten(&self, format: FileFormat) -> Flatten {
+    pub fn export(&self, format: FileFormat, pose: Pose) -> Export {
+        let Sampling { samples, seed, face_normals } = self.sampling;
+        let mut export = Export::new(format).flatten(pose, self.flatten(format));
+        if let Some(count) = samples {
+            export = export.samples(count as usize, seed.unwrap_or(0));
+        }
+        if face_normals {
+            export = export.sample_normals(SampleNormals::Face);
+        }
+        self.rigging.clips.into_iter().fold(export, Export::clips)
+    }
+
+    fn flatten(&self, format: FileFormat) -> Flatten {
         let attributes = self.attributes.as_ref().map_or(format.flatten(), |chosen| {
             let want = |attribute| {
                 if chosen.contains(&attribute) {
@@ -95,8 +173,18 @@ impl Shaping {
                 .uvs(want(Attribute::Uvs))
                 .colors(want(Attribute::Colors))
         });
-        attributes
+        let named = self.named_attributes.iter();
+        named
+            .fold(attributes, |flatten, name| flatten.attribute(name))
+            .rows(self.rows)
             .material_colors(self.material_colors)
+            .material_factors(self.material_factors)
+            .srgb(self.srgb)
+            .weld(self.weld)
+            .clean(self.clean)
+            .rig(self.rigging.rig)
+            .bind_pose(self.rigging.bind_pose)
+            .fit_unit_sphere(self.fit_sphere)
             .recenter(self.recenter)
             .fit_unit_box(self.fit)
             .z_up(self.z_up)

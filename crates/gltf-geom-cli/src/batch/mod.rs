@@ -23,7 +23,7 @@ use supervisor::Worker;
 #[command(after_help = "\
 Examples:
   gltf-geom batch models -o meshes
-  gltf-geom batch models -o clouds --format ply --samples 8192 --fit
+  gltf-geom batch models -o clouds --format ply --samples 8192 --fit --material-colors
   find . -name '*.glb' | gltf-geom batch --list - -o meshes --format obj
 
 models/chairs/a.glb becomes meshes/chairs/a.glb.npz, and gets a line in meshes/manifest.jsonl.
@@ -45,14 +45,6 @@ pub struct Batch {
     /// obj, ply, stl, npz or glb
     #[arg(long, default_value = "npz")]
     format: FileFormat,
-
-    /// Write this many points from each model's surface, with normals, in place of its mesh
-    #[arg(long, value_name = "N")]
-    samples: Option<u32>,
-
-    /// The seed for those points [default: 0]
-    #[arg(long, value_name = "N", requires = "samples")]
-    seed: Option<u64>,
 
     /// The memory for all the models in progress, such as 8G [default: half of the machine's or job's]
     #[arg(long, value_name = "SIZE", value_parser = size)]
@@ -83,13 +75,10 @@ impl Batch {
         inputs.extend(list::paths(&worker.connect()?));
         let mut batch = gltf_geom::batch::Batch::new(&self.output, self.format)
             .options(reading.options())
-            .flatten(self.posing.pose(), self.shaping.flatten(self.format))
+            .export(self.shaping.export(self.format, self.posing.pose()))
             .after_crash(worker.is_after_crash());
         if let Some(memory) = self.memory.or_else(memory::default_total) {
             batch = batch.memory(memory);
-        }
-        if let Some(count) = self.samples {
-            batch = batch.samples(count as usize, self.seed.unwrap_or(0));
         }
 
         let bar = output::bar(0, "{bar:40} {human_pos}/{human_len} models, {eta} left");

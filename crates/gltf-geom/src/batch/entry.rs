@@ -64,7 +64,7 @@ pub struct Converted {
     /// The attributes and materials that could not be used, and were treated as absent.
     #[serde(default)]
     pub warnings: Vec<String>,
-    /// How many external buffers the model has.
+    /// How many external buffers the model has, and external images if the output needs those.
     pub buffers: usize,
     /// A digest of the options, and of the sizes and times of the model and its buffers.
     pub stamp: String,

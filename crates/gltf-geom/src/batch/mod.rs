@@ -43,7 +43,7 @@ use run::Run;
 
 use crate::asset::Options;
 use crate::error::{Error, Result};
-use crate::export::{self, FileFormat};
+use crate::export::{self, Export, FileFormat};
 use crate::scene::{Flatten, Pose};
 
 /// A conversion of many models into one folder, with a `manifest.jsonl` that records each.
@@ -63,10 +63,7 @@ impl Batch {
         Self {
             output: output.into(),
             recipe: Recipe {
-                format,
-                pose: Pose::new(),
-                flatten: format.flatten(),
-                samples: None,
+                export: Export::new(format),
             },
             options: Options::new(),
             memory: 4 << 30,
@@ -82,13 +79,19 @@ impl Batch {
 
     /// How to pose and flatten each model.
     pub fn flatten(mut self, pose: Pose, flatten: Flatten) -> Self {
-        (self.recipe.pose, self.recipe.flatten) = (pose, flatten);
+        self.recipe.export = self.recipe.export.flatten(pose, flatten);
         self
     }
 
     /// Writes this many surface samples of each model, as points, in place of its mesh.
     pub fn samples(mut self, count: usize, seed: u64) -> Self {
-        self.recipe.samples = Some((count, seed));
+        self.recipe.export = self.recipe.export.samples(count, seed);
+        self
+    }
+
+    /// What to write of each model, in place of the format and the two options above.
+    pub fn export(mut self, export: Export) -> Self {
+        self.recipe.export = export;
         self
     }
 
@@ -133,7 +136,7 @@ impl Batch {
         }
 
         let inputs = Inputs::find(inputs, &real_folder);
-        if inputs.are_in_output && self.recipe.format == FileFormat::Glb {
+        if inputs.are_in_output && self.recipe.export.format == FileFormat::Glb {
             return Err(Error::usage(
                 "the inputs are in the output folder, where GLB outputs would be taken for them",
             ));

@@ -228,7 +228,7 @@ impl Planner<'_> {
             return Some(stamp::of(&version, options, [].into_iter()));
         }
         let stamp = self.loader.with_asset(path, metadata.len(), |asset, _| {
-            Ok(stamp::of(&version, options, asset.buffer_files()))
+            Ok(stamp::of(&version, options, self.run.recipe.files(&asset)))
         });
         stamp.ok()
     }

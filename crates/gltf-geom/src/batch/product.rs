@@ -1,66 +1,69 @@
 //! What a batch makes of each model. The rest of the module knows only this file's two types.
 
 use std::io::Write;
+use std::path::Path;
 
 use super::entry::Converted;
 use super::loader;
 use crate::asset::Asset;
-use crate::error::{Error, ErrorKind, Result};
-use crate::export::FileFormat;
-use crate::scene::{Flatten, Pose, Want, WorldMesh};
+use crate::error::{ErrorKind, Result};
+use crate::export::{Export, FileFormat, Prepared};
+use crate::scene::{Pose, WorldMesh};
 
 /// Raise this whenever a release corrects what is written, so that older outputs are redone.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
-/// The most that a surface sample takes, and what sampling needs for each triangle.
-const PER_SAMPLE: u64 = 64;
+/// The most that a surface sample takes beside its named attributes, and what sampling needs for
+/// each triangle.
+const PER_SAMPLE: u64 = 112;
 const PER_SAMPLED_TRIANGLE: u64 = 8;
 
 /// The options that decide an output's bytes.
 #[derive(Debug, Clone)]
 pub(super) struct Recipe {
-    pub format: FileFormat,
-    pub pose: Pose,
-    pub flatten: Flatten,
-    /// How many surface samples to write in place of the mesh, and their seed.
-    pub samples: Option<(usize, u64)>,
+    pub export: Export,
 }
 
 /// One model's output, ready to be written.
 pub(super) struct Product {
-    format: FileFormat,
-    mesh: WorldMesh,
+    prepared: Prepared,
     /// The manifest's fields, but for those about files.
     pub summary: Converted,
 }
 
 impl Recipe {
     pub fn require_valid(&self) -> Result<()> {
-        match self.samples.is_some() && self.format == FileFormat::Stl {
-            true => Err(Error::usage("STL cannot hold samples, which are points")),
-            false => Ok(()),
-        }
+        self.export.require_valid()
     }
 
     pub fn extension(&self) -> &'static str {
-        self.format.extension()
+        self.export.format.extension()
     }
 
     /// Text that differs whenever the output would.
     pub fn fingerprint(&self) -> String {
-        let (extension, samples) = (self.extension(), self.samples);
-        serde_json::json!([REVISION, extension, samples, self.pose, self.flatten]).to_string()
+        serde_json::json!([REVISION, self.export]).to_string()
+    }
+
+    /// The files beside the model that its output may depend on.
+    pub fn files<'a>(&self, asset: &'a Asset<'_>) -> impl Iterator<Item = &'a Path> + use<'a> {
+        let flatten = &self.export.flatten;
+        let reads_images = flatten.material_colors && !flatten.material_factors;
+        let images = reads_images.then(|| asset.images().ok()).flatten();
+        let images = images.into_iter().flatten();
+        let files: Vec<_> = asset.buffer_files().collect();
+        files.into_iter().chain(images.filter_map(|image| image.file().ok()?))
     }
 
     /// Makes the output within `memory` bytes.
     pub fn make(&self, mut asset: Asset<'_>, memory: u64) -> Result<Product> {
-        loader::confine(&mut asset, memory, self.pose != Pose::new())?;
-        let mut flatten = self.flatten.clone();
-        if self.samples.is_some() {
-            // Samples have no tangents, which are slow to generate.
-            flatten = flatten.tangents(Want::Never);
-        }
-        let mut mesh = asset.flatten(&self.pose, &flatten)?;
+        let export = &self.export;
+        let is_animated = export.pose != Pose::new() || export.clip_rate.is_some();
+        loader::confine(&mut asset, memory, is_animated)?;
+        let surface = export.surface(&asset)?;
+        drop(asset);
+
+        let mesh = &surface.mesh;
         let mut summary = Converted {
             vertices: mesh.positions.len(),
             triangles: mesh.triangles.len(),
@@ -69,34 +72,30 @@ impl Recipe {
             bounds: mesh.bounds()?,
             origin: mesh.origin,
             unit: mesh.unit,
-            left_out: self.format.omissions(&asset, &self.pose),
+            left_out: surface.omissions.clone(),
             warnings: mesh.warnings.clone(),
             ..Converted::default()
         };
-        drop(asset);
-
-        if let Some((count, seed)) = self.samples {
-            require_memory_to_sample(&mesh, count, memory)?;
-            mesh = mesh.sample(count, seed)?.into_points(&mesh);
+        if let Some((count, _)) = export.samples {
+            require_memory_to_sample(mesh, count, memory)?;
         }
-        summary.left_out.extend(self.format.losses(mesh.view()));
-        Ok(Product {
-            format: self.format,
-            mesh,
-            summary,
-        })
+        let mut prepared = export.sample(surface)?;
+        export.fill_keys(&mut prepared);
+        summary.left_out.extend(prepared.losses());
+        Ok(Product { prepared, summary })
     }
 }
 
 impl Product {
     pub fn write(&self, out: impl Write + Send) -> Result<()> {
-        self.format.write(self.mesh.view(), out)
+        self.prepared.write(out)
     }
 }
 
 fn require_memory_to_sample(mesh: &WorldMesh, count: usize, total: u64) -> Result<()> {
     let lists = FileFormat::Npz.estimated_size(mesh.view()) + size_of_val(&*mesh.ranges) as u64;
-    let needed = PER_SAMPLE
+    let components: usize = mesh.attributes.iter().map(|it| it.components).sum();
+    let needed = (PER_SAMPLE + (components * size_of::<i64>()) as u64)
         .saturating_mul(count as u64)
         .saturating_add(lists + PER_SAMPLED_TRIANGLE * mesh.triangles.len() as u64);
     match needed <= total {

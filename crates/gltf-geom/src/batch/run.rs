@@ -176,8 +176,8 @@ impl Attempt<'_> {
         loader: &Loader<'_>,
     ) -> Result<Entry, Failure> {
         let saved = loader.with_asset(self.input, length, |asset, memory| {
-            let stamp = stamp::of(version, &self.run.fingerprint, asset.buffer_files());
-            let buffers = asset.buffer_files().count();
+            let stamp = stamp::of(version, &self.run.fingerprint, self.run.recipe.files(&asset));
+            let buffers = self.run.recipe.files(&asset).count();
             let mut product = self.run.recipe.make(asset, memory)?;
             (product.summary.stamp, product.summary.buffers) = (stamp, buffers);
             Ok(self.save(&product, name))

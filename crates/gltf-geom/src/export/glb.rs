@@ -1,22 +1,26 @@
 //! A plain GLB: one node and one mesh, whose triangles, lines and points share their vertices.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use serde_json::{Map, Value, json};
 
+use super::attributes::{Names, fits_gltf};
 use crate::container::glb::{BIN, JSON, MAGIC};
 use crate::element::{ComponentType, ElementType};
 use crate::error::{Error, Result, require_at_most};
-use crate::memory::PIECE;
+use crate::memory::{self, PIECE};
 use crate::mesh::Mode;
-use crate::scene::MeshView;
+use crate::scene::{AttributeValues, MeshView};
 
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
+    let (colors, custom) = (mesh.linear_colors()?, custom_attributes(&mesh)?);
+    let mesh = MeshView { colors: colors.as_deref(), ..mesh };
     let mut lists = Lists::default();
-    let mut text = document(&mesh, &mut lists)?.to_string().into_bytes();
+    let mut text = document(&mesh, &custom, &mut lists)?.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
 
     let word = |number: u64| (number as u32).to_le_bytes();
@@ -36,7 +40,33 @@ pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<
         .map_err(Error::write)
 }
 
-fn document<'m>(mesh: &'m MeshView<'m>, lists: &mut Lists<'m>) -> Result<Value> {
+/// An attribute of the application's own: its name, its type and its values.
+type Custom<'m> = (String, ElementType, Cow<'m, [f32]>);
+
+/// The named attributes that glTF can hold. Their names are in capitals, after an underscore.
+fn custom_attributes<'m>(mesh: &MeshView<'m>) -> Result<Vec<Custom<'m>>> {
+    use ElementType::{Scalar, Vec2, Vec3, Vec4};
+    let (mut names, mut custom) = (Names::default(), Vec::new());
+    for attribute in mesh.attributes.iter().filter(|it| fits_gltf(it)) {
+        let name = match attribute.name.starts_with('_') {
+            true => attribute.name.clone(),
+            false => format!("_{}", attribute.name.to_ascii_uppercase()),
+        };
+        names.add(&name)?;
+        let values = match &attribute.values {
+            AttributeValues::Floats(values) => Cow::Borrowed(&**values),
+            AttributeValues::Integers(values) => {
+                let mut floats = memory::prepared(values.len())?;
+                floats.extend(values.iter().map(|&value| value as f32));
+                floats.into()
+            }
+        };
+        custom.push((name, [Scalar, Vec2, Vec3, Vec4][attribute.components - 1], values));
+    }
+    Ok(custom)
+}
+
+fn document<'m>(mesh: &'m MeshView<'m>, custom: &'m [Custom<'m>], lists: &mut Lists<'m>) -> Result<Value> {
     let mut document =
         json!({"asset": {"version": "2.0", "generator": "gltf-geom"}, "scene": 0, "scenes": [{}]});
     let modes = [Mode::Triangles, Mode::Lines, Mode::Points]
@@ -74,7 +104,8 @@ fn document<'m>(mesh: &'m MeshView<'m>, lists: &mut Lists<'m>) -> Result<Value> 
             mesh.colors.map(<[_]>::as_flattened),
         ),
     ];
-    for (name, element, values) in floats {
+    let custom = custom.iter().map(|(name, element, values)| (&**name, *element, Some(&**values)));
+    for (name, element, values) in floats.into_iter().chain(custom) {
         let add = |values| {
             lists.add(
                 bytemuck::cast_slice(values),

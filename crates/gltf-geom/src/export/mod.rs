@@ -12,9 +12,12 @@
 //! # Ok::<(), gltf_geom::Error>(())
 //! ```
 
+mod attributes;
+mod clips;
 mod color;
 mod file;
 mod glb;
+mod job;
 mod npz;
 mod obj;
 mod omissions;
@@ -27,15 +30,20 @@ use std::io::Write;
 use std::path::Path;
 use std::str::FromStr;
 
+pub use clips::Clips;
 #[cfg(feature = "batch")]
 pub(crate) use file::remove_leftovers;
 pub use file::{OutputFile, save};
+pub use job::{Export, Prepared};
 
 use crate::error::{Error, Result};
-use crate::scene::{Flatten, MeshView, Want};
+use crate::scene::{AttributeValues, Flatten, MeshView, Want};
+
+/// A name may be written many times, so its length must not multiply the file's.
+const LONGEST_NAME: usize = 128;
 
 /// A file format that meshes can be written in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub enum FileFormat {
     /// Wavefront OBJ: named objects, with sRGB colours after each position, and v pointing up.
@@ -95,13 +103,17 @@ impl FileFormat {
             mesh.colors.map(|_| 3),
         ];
         let floats = mesh.positions.len() * (3 + widths.into_iter().flatten().sum::<usize>());
+        let named = mesh.attributes.iter().map(|attribute| match &attribute.values {
+            AttributeValues::Floats(values) => size_of_val(&**values),
+            AttributeValues::Integers(values) => size_of_val(&**values),
+        });
         let corners: usize = (1..=3).map(|corners| mesh.corners(corners).len()).sum();
         let references = 1 + usize::from(mesh.normals.is_some()) + usize::from(mesh.uvs.is_some());
         let digits = mesh.positions.len().max(1).ilog10() as u64 + 2;
         match self {
             Self::Stl => 50 * mesh.triangles.len() as u64,
             Self::Obj => 11 * floats as u64 + digits * references as u64 * corners as u64,
-            _ => 4 * (floats + corners) as u64,
+            _ => (4 * (floats + corners) + named.sum::<usize>()) as u64,
         }
     }
 

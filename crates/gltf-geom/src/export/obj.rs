@@ -5,15 +5,13 @@
 use std::io::Write;
 use std::ops::Range;
 
-use super::space_note;
+use super::{LONGEST_NAME, space_note};
 use crate::error::{Error, Result};
 use crate::material::srgb::to_srgb;
 use crate::scene::{MeshRange, MeshView};
 
 /// The lines that a thread formats at a time.
 const BATCH: usize = 8192;
-/// A name is repeated for each placement, so its length must not multiply the file's.
-const LONGEST_NAME: usize = 128;
 /// Blender does not know `p`, and warns once for each such line, so each names many points. This
 /// many keep a line far below the 64 KB that Blender reads at a time.
 const POINTS_PER_LINE: usize = 1024;
@@ -125,13 +123,9 @@ impl Lines<'_> {
         match self {
             Self::Positions(range) => match mesh.colors {
                 Some(colors) => range.for_each(|vertex| {
-                    let ([x, y, z], [red, green, blue, _]) =
-                        (mesh.positions[vertex], colors[vertex]);
-                    floats(
-                        b"v",
-                        [x, y, z, to_srgb(red), to_srgb(green), to_srgb(blue)],
-                        text,
-                    );
+                    let ([x, y, z], [rgb @ .., _]) = (mesh.positions[vertex], colors[vertex]);
+                    let [red, green, blue] = if mesh.is_srgb { rgb } else { rgb.map(to_srgb) };
+                    floats(b"v", [x, y, z, red, green, blue], text);
                 }),
                 None => mesh.positions[range]
                     .iter()

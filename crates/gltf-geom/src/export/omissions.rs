@@ -1,8 +1,9 @@
 //! Names what an output leaves out.
 
 use super::FileFormat;
+use super::attributes::{OF_SAMPLES, fits_gltf};
 use crate::asset::Asset;
-use crate::scene::{MeshView, Pose};
+use crate::scene::{Attribute, MeshView, Pose};
 
 impl FileFormat {
     /// What the mesh has and this format cannot hold, each in a few words.
@@ -17,7 +18,12 @@ impl FileFormat {
         let has_stale_ranges =
             || holds_ranges && !mesh.ranges.is_empty() && !mesh.has_valid_ranges();
         let (lines, points) = (mesh.lines.len(), mesh.points.len());
-        those_that_apply(&[
+        let is_lost = |attribute: &&Attribute<'_>| match self {
+            Self::Npz | Self::Ply => false,
+            Self::Glb => !fits_gltf(attribute),
+            Self::Obj | Self::Stl => !OF_SAMPLES.contains(&&*attribute.name),
+        };
+        let mut losses = those_that_apply(&[
             (is_stl && lines > 0, &counted(lines, "line")),
             (is_stl && points > 0, &counted(points, "point")),
             (is_stl && mesh.normals.is_some(), "vertex normals"),
@@ -29,7 +35,10 @@ impl FileFormat {
                 has_stale_ranges(),
                 "the ranges, which no longer match the lists",
             ),
-        ])
+            (self != Self::Npz && mesh.skeleton.is_some(), "the skeleton"),
+        ]);
+        losses.extend(mesh.attributes.iter().filter(is_lost).map(|it| it.name.clone()));
+        losses
     }
 
     /// What the model has and a flattened mesh of it lacks, such as `skins` and `textures`.
@@ -44,6 +53,11 @@ impl FileFormat {
     /// # Ok::<(), gltf_geom::Error>(())
     /// ```
     pub fn omissions(self, asset: &Asset<'_>, pose: &Pose) -> Vec<String> {
+        self.omissions_beside(asset, pose, &[])
+    }
+
+    /// Like [`Self::omissions`], for a mesh that has the [attributes](Attribute) named `kept`.
+    pub fn omissions_beside(self, asset: &Asset<'_>, pose: &Pose, kept: &[&str]) -> Vec<String> {
         let (document, text) = (&asset.source.document, asset.source.json());
         let uses = |extension| document.extensions_used.iter().any(|e| &**e == extension);
 
@@ -52,7 +66,7 @@ impl FileFormat {
         for primitive in asset.primitives() {
             let named = |prefix| {
                 let attributes = primitive.attribute_names();
-                attributes.filter(|name| name.starts_with(prefix)).count()
+                attributes.filter(|name| name.starts_with(prefix) && !kept.contains(name)).count()
             };
             has_targets |= primitive.targets().len() > 0;
             has_custom |= named("_") > 0;
@@ -60,9 +74,10 @@ impl FileFormat {
             color_sets = color_sets.max(named("COLOR_"));
         }
 
+        let keeps_rig = self == Self::Npz && kept.contains(&Attribute::JOINTS);
         let expects_all = self == Self::Glb || *pose == Pose::new();
         those_that_apply(&[
-            (expects_all && document.skins.count(text) > 0, "skins"),
+            (expects_all && !keeps_rig && document.skins.count(text) > 0, "skins"),
             (
                 expects_all && document.animations.count(text) > 0,
                 "animations",

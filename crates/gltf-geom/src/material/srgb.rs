@@ -13,7 +13,7 @@ pub(crate) fn to_srgb(linear: f32) -> f32 {
     }
 }
 
-fn to_linear(srgb: f64) -> f64 {
+pub(crate) fn to_linear(srgb: f64) -> f64 {
     match srgb {
         ..=0.04045 => srgb / 12.92,
         _ => ((srgb + 0.055) / 1.055).powf(2.4),
