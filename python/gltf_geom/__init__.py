@@ -33,6 +33,7 @@ from ._mode import Mode
 from ._native import VERSION as _VERSION
 from ._normalized import normalize, quantize
 from ._primitive import Primitive
+from ._skeleton import Skeleton
 from .document import Animation
 
 __version__: str = _VERSION
@@ -59,6 +60,7 @@ __all__ = [
     "Primitive",
     "Report",
     "Samples",
+    "Skeleton",
     "UnsupportedError",
     "UploadPlan",
     "UriError",

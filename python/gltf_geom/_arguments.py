@@ -1,5 +1,6 @@
 """Checks numbers and names, so that a mistake is reported by its argument's name."""
 
+import math
 import operator
 from collections.abc import Iterable
 from typing import SupportsIndex
@@ -21,6 +22,13 @@ def natural(name: str, value: SupportsIndex) -> int:
 def optional(name: str, value: SupportsIndex | None) -> int | None:
     """Like `natural`, or None."""
     return None if value is None else natural(name, value)
+
+
+def finite(name: str, value: float) -> float:
+    """A number that is neither NaN nor infinite."""
+    if not math.isfinite(value):
+        raise UsageError(f"`{name}` has {value}; expected a finite number")
+    return float(value)
 
 
 def names(value: str | Iterable[str]) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self, Unpack
 
 from . import _native, _source, document
 from ._accessor import Accessor, Accessors, Explanation, explain
-from ._arguments import names, natural, optional
-from ._arrays import Bytes
+from ._arguments import finite, names, natural, optional
+from ._arrays import Bytes, elements
 from ._decoded import DecodedPrimitive, decode
 from ._errors import FormatWarning, UsageError
 from ._gpu import UploadPlan
@@ -18,6 +18,7 @@ from ._mesh import Mesh
 from ._options import (
     ATTRIBUTES,
     Attributes,
+    Fit,
     Flattening,
     FlattenOptions,
     SceneOptions,
@@ -25,6 +26,7 @@ from ._options import (
     require_known,
 )
 from ._primitive import Primitive
+from ._skeleton import Matrices, Skeleton
 from ._source import Buffers, FileIdentity, Path, Source
 
 
@@ -37,9 +39,17 @@ def load(
     weights: Weights | None = None,
     keep: Attributes = ATTRIBUTES,
     generate: Attributes = (),
+    attributes: str | Iterable[str] = (),
+    rows: bool = False,
     material_colors: bool = False,
+    material_factors: bool = False,
+    srgb: bool = False,
+    weld: bool = False,
+    clean: bool = False,
+    rig: bool = False,
+    bind_pose: bool = False,
     recenter: bool = False,
-    fit: bool = False,
+    fit: Fit = False,
     z_up: bool = False,
     buffers: Buffers | None = None,
     root: Path | None = None,
@@ -64,11 +74,22 @@ def load(
             is treated as absent, with a `FormatWarning`.
         generate: Which of those to have in any case. The defaults are flat normals,
             MikkTSpace tangents, (0, 0) and white; the first two unshare vertices.
-        material_colors: Give each vertex a colour, times its material's base colour.
+        attributes: Names in the file, such as "_FEATURE_ID_0" or "TEXCOORD_1", to have
+            in `Mesh.attributes`. They are NaN or -1 where a primitive lacks them.
+        rows: Give each vertex's row in its primitive's accessors, as `Mesh.rows`.
+        material_colors: Make `colors` the base colour: vertex colour times factor times
+            texture. `Mesh.sample` then looks textures up at each point.
+        material_factors: Like `material_colors`, but without textures.
+        srgb: Give sRGB colours, in place of linear ones.
+        weld: Merge vertices that are equal in everything that is kept.
+        clean: Drop triangles that have no area, or that repeat an earlier one.
+        rig: Give the mesh its `joints`, `weights` and `skeleton`.
+        bind_pose: Leave the vertices where the skeleton's matrices start from.
         recenter: Move the middle of the bounds to zero, without losing precision.
-        fit: Recentre, and scale so that the longest side runs from -0.5 to 0.5.
+        fit: Recentre, and scale. With True or "box", the longest side runs from -0.5
+            to 0.5. With "sphere", the furthest vertex is at a distance of 1.
         z_up: Turn the model so that Z is up: (x, y, z) becomes (x, -z, y).
-        buffers: The external buffers by their relative paths, in place of the disk: a
+        buffers: External buffers and images by relative path, in place of the disk: a
             mapping, or a function. The paths come from the model, so distrust them.
         root: A further folder that buffers may be in, besides the model's own.
         allow_extensions: Required extensions that are unknown here, and that you vouch
@@ -95,7 +116,15 @@ def load(
             weights=weights,
             keep=keep,
             generate=generate,
+            attributes=attributes,
+            rows=rows,
             material_colors=material_colors,
+            material_factors=material_factors,
+            srgb=srgb,
+            weld=weld,
+            clean=clean,
+            rig=rig,
+            bind_pose=bind_pose,
             recenter=recenter,
             fit=fit,
             z_up=z_up,
@@ -137,7 +166,7 @@ class Asset(Fields):
         self._native, self._label, self._input = native, label, input
         self._asset, self._address = native, ("Asset", 0, 0)
         self._mesh_names: dict[int, str | None] = {}
-        self._omissions: tuple[str, ...] | None = None
+        self._omissions: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def __repr__(self) -> str:
         return f"<gltf_geom.Asset {self._label}>"
@@ -266,6 +295,24 @@ class Asset(Fields):
         poser = _native.Poser(self._native, how.flatten)
         return (self._mesh(poser.pose(how.at(time))) for time in times)
 
+    def clip(
+        self, skeleton: Skeleton, animation: int | str, times: Iterable[float]
+    ) -> Matrices:
+        """A skeleton's `matrices` at each time of an animation: (times, joints, 4, 4).
+
+        Args:
+            skeleton: That of a mesh of this model. The matrices are in that mesh's space.
+            animation: An animation's number or name.
+            times: Seconds. The animation does not loop.
+        """
+        if not isinstance(skeleton, Skeleton):
+            raise UsageError("`skeleton` must be that of a mesh loaded with `rig=True`")
+        if not isinstance(animation, str):
+            animation = natural("animation", animation)
+        seconds = [finite("times", time) for time in times]
+        matrices = _native.clip(self._native, skeleton._compiled, animation, seconds)
+        return elements(matrices, 4, 4).reshape(len(seconds), len(skeleton), 4, 4)
+
     def decode(
         self, *, mesh: int | None = None, attributes: Iterable[str] | None = None
     ) -> list[DecodedPrimitive]:
@@ -340,9 +387,11 @@ class Asset(Fields):
         """A mesh from the compiled module, for a public call to return."""
         for line in fields["warnings"]:
             warnings.warn(f"model {self._label}: {line}", FormatWarning, stacklevel=3)
-        if self._omissions is None:
-            self._omissions = tuple(self._native.omissions())
-        return Mesh(**fields, _input=self._input, _omissions=self._omissions)
+        if (kept := tuple(fields["attributes"])) not in self._omissions:
+            self._omissions[kept] = tuple(self._native.omissions(list(kept)))
+        if fields["skeleton"] is not None:
+            fields["skeleton"] = Skeleton._of(fields["skeleton"])
+        return Mesh(**fields, _input=self._input, _omissions=self._omissions[kept])
 
     def _primitive(self, place: tuple[int, int]) -> Primitive:
         # A mesh's primitives share one string, since there may be many and it may be long.

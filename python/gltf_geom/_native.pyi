@@ -25,12 +25,17 @@ __all__ = [
     "Pose",
     "Poser",
     "Provenance",
+    "Skeleton",
+    "Texturing",
     "bounds",
     "check",
+    "clip",
+    "clips",
     "decode",
     "describe_accessor",
     "describe_primitive",
     "explain",
+    "field",
     "flatten",
     "interleave",
     "losses",
@@ -41,6 +46,7 @@ __all__ = [
     "read_accessor",
     "read_meaning",
     "sample",
+    "sample_at",
     "save",
     "srgb_colors",
     "upload_plan",
@@ -59,7 +65,7 @@ class Asset:
     def primitives(self) -> list[_Primitive]: ...
     def sizes(self) -> _Fields: ...
     def summary(self) -> _Fields: ...
-    def omissions(self) -> list[str]: ...
+    def omissions(self, kept: list[str]) -> list[str]: ...
     def json(self) -> str: ...
     def view_bytes(self, index: int) -> Bytes: ...
 
@@ -75,15 +81,7 @@ class Pose:
 
 @final
 class Flatten:
-    def __new__(
-        cls,
-        keep: list[str],
-        generate: list[str],
-        material_colors: bool,
-        recenter: bool,
-        fit: bool,
-        z_up: bool,
-    ) -> Self: ...
+    def __new__(cls, options: _Fields) -> Self: ...
 
 @final
 class Poser:
@@ -97,14 +95,41 @@ class Provenance:
     ) -> Self: ...
     def __len__(self) -> int: ...
     def fill(self, out: NDArray[Any]) -> None: ...
+    def without_ranges(self) -> Provenance: ...
     def names(self) -> list[str]: ...
+
+@final
+class Skeleton:
+    def __new__(cls, state: _Fields) -> Self: ...
+    def joints(self) -> _Fields: ...
+
+@final
+class Texturing:
+    def __new__(
+        cls,
+        tints: Floats,
+        uvs: Floats,
+        slots: Indices,
+        files: list[bytes],
+        materials: list[tuple[tuple[int, bool, int, int] | None, int, float]],
+        colors_hash: int,
+    ) -> Self: ...
 
 def check(
     source: str | bytes, reading: Reading
 ) -> tuple[list[_Message], _Fields, str]: ...
 def flatten(asset: Asset, pose: Pose, options: Flatten) -> _Fields: ...
 def bounds(mesh: Mesh) -> Floats | None: ...
-def sample(mesh: Mesh, count: int, seed: int) -> _Fields: ...
+def sample(mesh: Mesh, count: int, seed: int, face_normals: bool) -> _Fields: ...
+def sample_at(
+    mesh: Mesh, triangles: Indices, barycentric: Floats, face_normals: bool
+) -> _Fields: ...
+def clip(
+    asset: Asset, skeleton: Skeleton, animation: int | str, times: list[float]
+) -> NDArray[Any]: ...
+def clips(
+    asset: Asset, skeleton: Skeleton, rate: float
+) -> tuple[list[str | None], NDArray[Any], NDArray[Any], NDArray[Any]]: ...
 def srgb_colors(mesh: Mesh) -> Bytes | None: ...
 def losses(mesh: Mesh, format: str) -> list[str]: ...
 def save(mesh: Mesh, format: str, path: str) -> None: ...

@@ -1,15 +1,15 @@
 """The options that choose a pose and say how to flatten it. `load` describes them."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, TypeAlias, TypedDict, get_args
 
 from . import _native
-from ._arguments import names, natural, optional
+from ._arguments import finite, names, natural, optional
 from ._errors import UsageError
 
 Attribute: TypeAlias = Literal["normals", "tangents", "uvs", "colors"]
 Attributes: TypeAlias = Attribute | Iterable[Attribute]
+Fit: TypeAlias = bool | Literal["box", "sphere"]
 Weights: TypeAlias = Mapping[int, Iterable[float]]
 
 ATTRIBUTES: tuple[Attribute, ...] = get_args(Attribute)
@@ -22,9 +22,17 @@ class SceneOptions(TypedDict, total=False):
     weights: Weights | None
     keep: Attributes
     generate: Attributes
+    attributes: str | Iterable[str]
+    rows: bool
     material_colors: bool
+    material_factors: bool
+    srgb: bool
+    weld: bool
+    clean: bool
+    rig: bool
+    bind_pose: bool
     recenter: bool
-    fit: bool
+    fit: Fit
     z_up: bool
 
 
@@ -59,9 +67,17 @@ class Flattening:
         weights: Weights | None = None,
         keep: Attributes = ATTRIBUTES,
         generate: Attributes = (),
+        attributes: str | Iterable[str] = (),
+        rows: bool = False,
         material_colors: bool = False,
+        material_factors: bool = False,
+        srgb: bool = False,
+        weld: bool = False,
+        clean: bool = False,
+        rig: bool = False,
+        bind_pose: bool = False,
         recenter: bool = False,
-        fit: bool = False,
+        fit: Fit = False,
         z_up: bool = False,
     ) -> None:
         if time is not None and animation is None:
@@ -70,26 +86,36 @@ class Flattening:
             animation = optional("animation", animation)
         self._scene, self._animation = optional("scene", scene), animation
         self._weights = {
-            natural("weights", mesh): [_finite("weights", value) for value in values]
+            natural("weights", mesh): [finite("weights", value) for value in values]
             for mesh, values in (weights or {}).items()
         }
         self.pose = self.at(0.0 if time is None else time)
+        if isinstance(fit, str) and fit not in ("box", "sphere"):
+            raise UsageError(f'`fit` is {fit!r}; expected "box", "sphere" or a bool')
         self.flatten = _native.Flatten(
-            _attributes("keep", keep),
-            _attributes("generate", generate),
-            *map(bool, (material_colors, recenter, fit, z_up)),
+            {
+                "keep": _attributes("keep", keep),
+                "generate": _attributes("generate", generate),
+                "attributes": names(attributes),
+                "rows": bool(rows),
+                "material_colors": bool(material_colors),
+                "material_factors": bool(material_factors),
+                "srgb": bool(srgb),
+                "weld": bool(weld),
+                "clean": bool(clean),
+                "rig": bool(rig),
+                "bind_pose": bool(bind_pose),
+                "recenter": bool(recenter),
+                "fit_box": bool(fit) and fit != "sphere",
+                "fit_sphere": fit == "sphere",
+                "z_up": bool(z_up),
+            }
         )
 
     def at(self, time: float) -> _native.Pose:
         """The pose at another time."""
-        time = _finite("time", time)
+        time = finite("time", time)
         return _native.Pose(self._scene, self._animation, time, self._weights)
-
-
-def _finite(name: str, value: float) -> float:
-    if not math.isfinite(value):
-        raise UsageError(f"`{name}` has {value}; expected a finite number")
-    return float(value)
 
 
 def _attributes(name: str, value: Attributes) -> list[str]:

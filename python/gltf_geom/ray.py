@@ -22,17 +22,15 @@ try:
 except ImportError as error:
     raise ImportError("this needs Ray Data: pip install 'gltf-geom[ray]'") from error
 
-from . import _source
-from ._arguments import names, natural, optional
-from ._asset import load
-from ._errors import Error, FormatWarning, UriError
-from ._mesh import ARRAYS, Mesh, Samples, empty
+from . import _asset, _source
+from ._arguments import finite, names, natural, optional
+from ._errors import Error, FormatWarning, UriError, UsageError
 from ._options import Flattening, FlattenOptions, require_known
+from ._row import Columns
 from ._source import Path
 
 __all__ = ["read_gltf"]
 
-_SAMPLED = ("positions", "normals", "uvs", "colors")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
 
 
@@ -41,6 +39,8 @@ def read_gltf(
     *,
     samples: int | None = None,
     seed: int = 0,
+    face_normals: bool = False,
+    clips: float | None = None,
     filesystem: "pyarrow.fs.FileSystem | None" = None,
     ignore_missing_paths: bool = False,
     read_args: Mapping[str, Any] | None = None,
@@ -53,42 +53,50 @@ def read_gltf(
     """Read each .glb, .gltf and .vrm under `paths` as a row, with `gltf_geom.load`.
 
     A row has `path`, `error`, `error_type`, `warnings`, `vertex_count`,
-    `triangle_count`, `bounds`, `origin`, `unit`, and the arrays of a `Mesh`. An array
-    that the model lacks has no rows. A bad file never stops the run: its `error` says
-    why, and its arrays are empty.
+    `triangle_count`, `bounds`, `origin`, `unit`, and the arrays and attributes of a
+    `Mesh`. An array that the model lacks has no rows. A bad file never stops the run:
+    its `error` says why, and its arrays are empty.
 
     Args:
         paths: Files or folders, local or in any store that Ray reads, such as s3://.
         samples: Give this many points of each surface, in place of the mesh's arrays.
         seed: The seed of those points.
+        face_normals: Give those points their triangles' normals.
+        clips: Add the rig, and its matrices through every animation at this many frames
+            a second.
         filesystem: The filesystem, if the paths' scheme does not say enough.
         ignore_missing_paths: Skip paths that do not exist, instead of raising.
         read_args: Arguments for `ray.data.read_datasource`, such as `memory`.
-        root: A further folder of that filesystem that buffers may be in.
+        root: A further folder of that filesystem that buffers and images may be in.
         allow_extensions: As for `load`.
         max_bytes: As for `load`.
         threads: As for `load`. The default suits Ray's one CPU for each task.
         options: The options of `load` that pose and flatten a scene.
     """
     require_known("read_gltf", options, FlattenOptions.__optional_keys__)
-    for name in ("keep", "generate"):
+    for name in ("keep", "generate", "attributes"):
         if name in options:
             options[name] = names(options[name])  # type: ignore[typeddict-item]
     # A mistake is raised here and now, not once for each model.
     Flattening(**options)
+    if clips is not None:
+        if finite("clips", clips) <= 0:
+            raise UsageError(f"`clips` is {clips}; expected a positive number")
+        options["rig"] = True
+    count, seed = optional("samples", samples), natural("seed", seed)
+    columns = Columns(options, count, seed, face_normals, clips)
+    columns.blank()
     reading = _source.reading(None, None, root, allow_extensions, max_bytes, threads)
     several = [paths] if isinstance(paths, str | os.PathLike) else paths
     places = [os.fsdecode(path) for path in several]
     job = _Job(
+        columns,
         {
-            **options,
             "threads": reading.threads,
             "max_bytes": reading.max_bytes,
             "allow_extensions": reading.allow_extensions,
         },
         reading.root,
-        optional("samples", samples),
-        natural("seed", seed),
         _is_local(places, filesystem),
         tuple(ray.data.DataContext.get_current().retried_io_errors),
     )
@@ -107,39 +115,37 @@ def read_gltf(
 
 @dataclass(frozen=True)
 class _Job:
-    options: dict[str, Any]
+    columns: Columns
+    reading: dict[str, Any]
     root: str | None
-    samples: int | None
-    seed: int
     is_local: bool
     retried_errors: tuple[str, ...]
 
     def row(self, filesystem: Any, path: str) -> Any:
         """One model as a table of one row."""
-        columns, failure = ARRAYS if self.samples is None else _SAMPLED, None
+        failure = None
         try:
-            with warnings.catch_warnings(action="ignore", category=FormatWarning):
-                mesh = self._load(filesystem, path)
-            surface = (
-                mesh if self.samples is None else mesh.sample(self.samples, self.seed)
-            )
-            geometry = _geometry(mesh, surface, columns)
+            with (
+                warnings.catch_warnings(action="ignore", category=FormatWarning),
+                self._open(filesystem, path) as asset,
+            ):
+                row = self.columns.of(asset)
         except (Error, OSError, pyarrow.ArrowException) as error:
             if self._is_retried(error):
                 raise
-            nothing = Mesh(empty("positions"))
-            geometry, failure = _geometry(nothing, nothing, columns), error
-        return pyarrow.table({"path": [path], **_error(failure), **geometry})
+            row, failure = self.columns.blank(), error
+        row = {"path": path, **_error(failure), **row}
+        return pyarrow.table({name: _cell(value) for name, value in row.items()})
 
     def _is_retried(self, error: Exception) -> bool:
         """Whether this is a passing fault of the store, after which Ray tries again."""
         signs = self.retried_errors
         return not isinstance(error, Error) and any(s in str(error) for s in signs)
 
-    def _load(self, filesystem: Any, path: str) -> Mesh:
+    def _open(self, filesystem: Any, path: str) -> _asset.Asset:
         if self.is_local:
-            # By path, images stay unread, and symbolic links cannot lead a buffer out.
-            return load(path, root=self.root, **self.options)
+            # By path, unused images stay unread, and symbolic links cannot lead a buffer out.
+            return _asset.open(path, root=self.root, **self.reading)
 
         # A model may name one file any number of times.
         @functools.cache
@@ -148,10 +154,10 @@ class _Job:
                 content: bytes = stream.readall()
             return content
 
-        return load(
+        return _asset.open(
             read(path),
             buffers=lambda name: read(_confine(name, path, self.root)),
-            **self.options,
+            **self.reading,
         )
 
 
@@ -181,43 +187,24 @@ def _is_local(paths: list[str], filesystem: Any) -> bool:
     )
 
 
-def _geometry(
-    mesh: Mesh, surface: Mesh | Samples, columns: Iterable[str]
-) -> dict[str, Any]:
-    """A row's columns of geometry: facts about `mesh`, and arrays from `surface`."""
-    bounds = mesh.bounds
-    arrays = {
-        "origin": np.array(mesh.origin),
-        "bounds": empty("positions") if bounds is None else bounds,
-    }
-    for name in columns:
-        array = getattr(surface, name)
-        arrays[name] = empty(name) if array is None else array
-    return {
-        "warnings": pyarrow.array(["\n".join(mesh.warnings) or None], pyarrow.string()),
-        "vertex_count": [len(mesh.positions)],
-        "triangle_count": [len(mesh.triangles)],
-        "unit": [mesh.unit],
-    } | {
-        name: ArrowVariableShapedTensorArray.from_numpy([array])
-        for name, array in arrays.items()
-    }
+def _cell(value: Any) -> Any:
+    """A column of one value, whose type is the same when that is empty or None."""
+    if isinstance(value, np.ndarray):
+        return ArrowVariableShapedTensorArray.from_numpy([value])
+    if isinstance(value, list):
+        return pyarrow.array([value], pyarrow.list_(pyarrow.string()))
+    return pyarrow.array([value], pyarrow.string() if value is None else None)
 
 
-def _error(error: Exception | None) -> dict[str, Any]:
-    """A row's columns about its failure, which are of strings even when they are null."""
-    message = kind = None
-    if error is not None:
-        message = error.message if isinstance(error, Error) else str(error)
-        kind = type(error).__name__
-    return {
-        "error": pyarrow.array([message], pyarrow.string()),
-        "error_type": pyarrow.array([kind], pyarrow.string()),
-    }
+def _error(error: Exception | None) -> dict[str, str | None]:
+    if error is None:
+        return {"error": None, "error_type": None}
+    message = error.message if isinstance(error, Error) else str(error)
+    return {"error": message, "error_type": type(error).__name__}
 
 
 def _confine(name: str, model: str, root: str | None) -> str:
-    """The path of a model's buffer, if that is in its folder or in `root`."""
+    """The path of a model's buffer or image, if that is in its folder or in `root`."""
     if _SCHEME.match(name) or name.startswith("/"):
         raise UriError(f"cannot load {name!r}: only relative paths are followed")
     folder = posixpath.dirname(model)

@@ -73,10 +73,11 @@ impl Asset {
         Ok(pythonize(py, &self.read(py, |asset| asset.summary())?)?)
     }
 
-    /// What the model has, and a GLB of its flattened mesh would lack.
-    fn omissions(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+    /// What the model has, and a GLB of its flattened mesh would lack beside the attributes `kept`.
+    fn omissions(&self, py: Python<'_>, kept: Vec<String>) -> PyResult<Vec<String>> {
+        let kept: Vec<_> = kept.iter().map(String::as_str).collect();
         self.read(py, |asset| {
-            Ok(FileFormat::Glb.omissions(asset, &Pose::new()))
+            Ok(FileFormat::Glb.omissions_beside(asset, &Pose::new(), &kept))
         })
     }
 

@@ -8,6 +8,7 @@
 mod accessor;
 mod array;
 mod asset;
+mod attributes;
 mod check;
 mod decoded;
 mod error;
@@ -18,7 +19,9 @@ mod interrupt;
 mod mesh;
 mod normalized;
 mod primitive;
+mod rig;
 mod source;
+mod texturing;
 mod value;
 
 #[pyo3::pymodule(name = "_native")]
@@ -32,9 +35,11 @@ mod native {
         fields::field,
         flatten::{Flatten, Pose, Poser, flatten},
         gpu::{interleave, upload_plan},
-        mesh::{Provenance, bounds, losses, sample, save, srgb_colors, write},
+        mesh::{Provenance, bounds, losses, sample, sample_at, save, srgb_colors, write},
         normalized::{normalize, quantize},
         primitive::{describe_primitive, mesh_name, mode, read_meaning, vertex_count},
+        rig::{Skeleton, clip, clips},
+        texturing::Texturing,
     };
 
     #[pymodule_export]

@@ -4,16 +4,19 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use gltf_geom::export::{FileFormat, OutputFile};
-use gltf_geom::scene::{MeshRange, MeshView, WorldMesh};
+use gltf_geom::scene::{self, MeshRange, MeshView, SampleNormals, WorldMesh};
 use numpy::{PyReadonlyArrayDyn, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::array::{flat, rows, table};
 use crate::asset::Asset;
+use crate::attributes::{self, Arrays};
 use crate::error::detached;
 use crate::interrupt;
+use crate::rig::Skeleton;
+use crate::texturing::Texturing;
 
 type Array<'py> = Bound<'py, PyAny>;
 
@@ -82,6 +85,16 @@ impl Provenance {
         Ok(())
     }
 
+    /// The same, for a mesh of samples, which has no ranges.
+    fn without_ranges(&self) -> Self {
+        Self {
+            ranges: Vec::new(),
+            names: Vec::new(),
+            inputs: self.inputs.clone(),
+            threads: self.threads,
+        }
+    }
+
     /// The names that the ranges pick from.
     fn names(&self) -> &[String] {
         &self.names
@@ -106,12 +119,17 @@ pub struct Fields<'py> {
     origin: (f64, f64, f64),
     unit: f64,
     warnings: Vec<String>,
+    is_srgb: bool,
+    attributes: Bound<'py, PyDict>,
+    skeleton: Option<Skeleton>,
+    #[pyo3(item("_texturing"))]
+    texturing: Option<Texturing>,
     #[pyo3(item("_provenance"))]
     provenance: Provenance,
 }
 
-pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> Fields<'py> {
-    Fields {
+pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> PyResult<Fields<'py>> {
+    Ok(Fields {
         positions: table(py, world.positions),
         normals: world.normals.map(|list| table(py, list)),
         tangents: world.tangents.map(|list| table(py, list)),
@@ -123,13 +141,17 @@ pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> Fields<'
         origin: world.origin.into(),
         unit: world.unit,
         warnings: world.warnings,
+        is_srgb: world.is_srgb,
+        attributes: attributes::to_dict(py, world.attributes)?,
+        skeleton: world.skeleton.map(Skeleton),
+        texturing: world.texturing.map(Texturing),
         provenance: Provenance {
             ranges: world.ranges,
             names: world.names,
             inputs: asset.inputs.clone(),
             threads: world.threads,
         },
-    }
+    })
 }
 
 /// A `gltf_geom.Mesh` on its way in, with contiguous arrays of the right types and shapes.
@@ -145,14 +167,25 @@ pub struct Mesh<'py> {
     points: PyReadonlyArrayDyn<'py, u32>,
     origin: [f64; 3],
     unit: f64,
+    is_srgb: bool,
+    #[pyo3(from_py_with = Arrays::of)]
+    attributes: Arrays<'py>,
+    #[pyo3(attribute("_compiled_skeleton"))]
+    skeleton: Option<Bound<'py, Skeleton>>,
+    #[pyo3(attribute("_texturing"))]
+    texturing: Option<Bound<'py, Texturing>>,
     #[pyo3(attribute("_provenance"))]
     provenance: Bound<'py, Provenance>,
 }
 
 impl Mesh<'_> {
-    fn view(&self) -> PyResult<MeshView<'_>> {
-        let provenance = self.provenance.get();
-        Ok(MeshView {
+    /// Runs `work` on the mesh without the GIL.
+    fn read<T: Send>(
+        &self,
+        work: impl FnOnce(MeshView<'_>) -> gltf_geom::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (provenance, attributes) = (self.provenance.get(), self.attributes.borrowed()?);
+        let view = MeshView {
             positions: rows(&self.positions)?,
             normals: self.normals.as_ref().map(rows).transpose()?,
             tangents: self.tangents.as_ref().map(rows).transpose()?,
@@ -165,16 +198,19 @@ impl Mesh<'_> {
             names: &provenance.names,
             origin: self.origin,
             unit: self.unit,
+            is_srgb: self.is_srgb,
+            attributes: &attributes,
+            skeleton: self.skeleton.as_ref().map(|it| &it.get().0),
+            texturing: self.texturing.as_ref().map(|it| &it.get().0),
             threads: provenance.threads,
-            ..MeshView::default()
-        })
+        };
+        detached(self.provenance.py(), None, || work(view))
     }
 }
 
 #[pyfunction]
 pub fn bounds<'py>(py: Python<'py>, mesh: Mesh<'_>) -> PyResult<Option<Array<'py>>> {
-    let view = mesh.view()?;
-    let bounds = detached(py, None, || view.bounds())?;
+    let bounds = mesh.read(|view| view.bounds())?;
     Ok(bounds.map(|bounds| table(py, vec![bounds.min, bounds.max])))
 }
 
@@ -186,6 +222,30 @@ pub struct Samples<'py> {
     uvs: Option<Array<'py>>,
     colors: Option<Array<'py>>,
     triangles: Array<'py>,
+    barycentric: Array<'py>,
+    nodes: Array<'py>,
+    materials: Array<'py>,
+    attributes: Bound<'py, PyDict>,
+}
+
+impl<'py> Samples<'py> {
+    fn new(py: Python<'py>, samples: scene::Samples) -> PyResult<Self> {
+        Ok(Self {
+            positions: table(py, samples.positions),
+            normals: table(py, samples.normals),
+            uvs: samples.uvs.map(|list| table(py, list)),
+            colors: samples.colors.map(|list| table(py, list)),
+            triangles: flat(py, samples.triangles),
+            barycentric: table(py, samples.barycentric),
+            nodes: flat(py, samples.nodes),
+            materials: flat(py, samples.materials),
+            attributes: attributes::to_dict(py, samples.attributes)?,
+        })
+    }
+}
+
+fn normals(face_normals: bool) -> SampleNormals {
+    if face_normals { SampleNormals::Face } else { SampleNormals::Vertex }
 }
 
 #[pyfunction]
@@ -194,36 +254,41 @@ pub fn sample<'py>(
     mesh: Mesh<'_>,
     count: usize,
     seed: u64,
+    face_normals: bool,
 ) -> PyResult<Samples<'py>> {
-    let view = mesh.view()?;
-    let samples = detached(py, None, || view.sample(count, seed))?;
-    Ok(Samples {
-        positions: table(py, samples.positions),
-        normals: table(py, samples.normals),
-        uvs: samples.uvs.map(|list| table(py, list)),
-        colors: samples.colors.map(|list| table(py, list)),
-        triangles: flat(py, samples.triangles),
-    })
+    let samples = mesh.read(|view| view.sample_with(count, seed, normals(face_normals)))?;
+    Samples::new(py, samples)
+}
+
+#[pyfunction]
+pub fn sample_at<'py>(
+    py: Python<'py>,
+    mesh: Mesh<'_>,
+    triangles: PyReadonlyArrayDyn<'_, u32>,
+    barycentric: PyReadonlyArrayDyn<'_, f32>,
+    face_normals: bool,
+) -> PyResult<Samples<'py>> {
+    let (triangles, barycentric) = (triangles.as_slice()?, rows(&barycentric)?);
+    let samples = mesh.read(|view| view.sample_at(triangles, barycentric, normals(face_normals)))?;
+    Samples::new(py, samples)
 }
 
 /// The colours as PLY stores them.
 #[pyfunction]
 pub fn srgb_colors<'py>(py: Python<'py>, mesh: Mesh<'_>) -> PyResult<Option<Array<'py>>> {
-    let view = mesh.view()?;
-    let colors = detached(py, None, || Ok(view.srgb_colors()))?;
+    let colors = mesh.read(|view| Ok(view.srgb_colors()))?;
     Ok(colors.map(|colors| table(py, colors)))
 }
 
 #[pyfunction]
-pub fn losses(py: Python<'_>, mesh: Mesh<'_>, format: &str) -> PyResult<Vec<String>> {
-    let view = mesh.view()?;
-    detached(py, None, || Ok(format.parse::<FileFormat>()?.losses(view)))
+pub fn losses(mesh: Mesh<'_>, format: &str) -> PyResult<Vec<String>> {
+    mesh.read(|view| Ok(format.parse::<FileFormat>()?.losses(view)))
 }
 
 #[pyfunction]
-pub fn save(py: Python<'_>, mesh: Mesh<'_>, format: &str, path: PathBuf) -> PyResult<()> {
-    let (view, inputs) = (mesh.view()?, &mesh.provenance.get().inputs);
-    detached(py, None, || {
+pub fn save(mesh: Mesh<'_>, format: &str, path: PathBuf) -> PyResult<()> {
+    let inputs = &mesh.provenance.get().inputs;
+    mesh.read(|view| {
         let format: FileFormat = format.parse()?;
         let output = OutputFile::create(&path, inputs.iter().map(PathBuf::as_path))?;
         output.write(|file| format.write(view, file))?;
@@ -232,9 +297,9 @@ pub fn save(py: Python<'_>, mesh: Mesh<'_>, format: &str, path: PathBuf) -> PyRe
 }
 
 #[pyfunction]
-pub fn write(py: Python<'_>, mesh: Mesh<'_>, format: &str, file: Py<PyAny>) -> PyResult<()> {
-    let (view, out) = (mesh.view()?, BufWriter::with_capacity(PIECE, File(file)));
-    detached(py, None, || format.parse::<FileFormat>()?.write(view, out))
+pub fn write(mesh: Mesh<'_>, format: &str, file: Py<PyAny>) -> PyResult<()> {
+    let out = BufWriter::with_capacity(PIECE, File(file));
+    mesh.read(|view| format.parse::<FileFormat>()?.write(view, out))
 }
 
 /// Each write to a Python file takes the GIL and makes a copy, so none is tiny and none is huge.
