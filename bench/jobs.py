@@ -35,6 +35,8 @@ class Job:
     # Fields of the result whose difference is reported but is no failure.
     lossy: tuple[str, ...] = ()
     takes_folder: bool = False
+    # For the result's real numbers, as a share of the largest in their field.
+    tolerance: float = 1e-5
 
 
 def library(task: str) -> list[Contender]:
@@ -96,6 +98,16 @@ def export(
     ours = [command_line("export", "{file}", "-o", "{out}"), package("export")]
     summary = f"load, and write {extension.upper()}"
     return Job(summary, EXPORTED, [*ours, *peers], 3, (f"model.{extension}", count))
+
+
+def loader(task: str, summary: str, fault: str, tolerance: float) -> Job:
+    """A step of a data set's loader, in Python, with the default threads and with one."""
+    contenders = [
+        package(task),
+        Contender("python-1", "ours", lambda: [with_package(task, "1")]),
+        Contender("trimesh", "peer", lambda: [python("trimesh_datasets.py", task)], fault),
+    ]
+    return Job(summary, ["medium", "parts"], contenders, runs=3, tolerance=tolerance)
 
 
 CGLTF = Contender(
@@ -199,6 +211,19 @@ JOBS = {
             trimesh(python("trimesh_peer.py", "sample")),
         ],
         runs=3,
+    ),
+    "colors": loader(
+        "colors",
+        "load, and take 10,000 points with their base colour, textures included",
+        "it ignores samplers, texture transforms, instancing, morphs and skins",
+        # The mean of random points: five standard deviations of a difference, at most.
+        tolerance=0.035,
+    ),
+    "weld": loader(
+        "weld",
+        "load the positions and triangles, and merge equal vertices",
+        "it ignores instancing and skins, and rounds positions its own way",
+        tolerance=0,
     ),
     "pose": Job(
         "one frame of a loaded, skinned animation: world positions, into reused memory",

@@ -59,9 +59,9 @@ def _package() -> Path:
     return folder
 
 
-def with_package(task: str) -> list[str]:
+def with_package(*task: str) -> list[str]:
     """The worker that imports a release build of the Python package."""
-    return [program("env"), f"PYTHONPATH={_package()}", *python("package.py", task)]
+    return [program("env"), f"PYTHONPATH={_package()}", *python("package.py", *task)]
 
 
 def command(*words: str) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Any
 from jobs import Job
 from measure import Row
 
-TOLERANCE = 1e-5  # For real numbers, as a share of the largest in their field.
 NOT_COMPARED = {"output_bytes"}  # It depends on what a contender shares.
 
 
@@ -37,7 +36,7 @@ def remarks(job: Job, row: Row) -> Iterator[Remark]:
             reference = row.cells[first].result
             common = sorted(reference.keys() & cell.result.keys() - NOT_COMPARED)
             differing = [
-                key for key in common if not _same(reference[key], cell.result[key])
+                key for key in common if not _same(reference[key], cell.result[key], job.tolerance)
             ]
             if not common:
                 yield Remark(f"{subject} reports nothing to compare with {first}", True)
@@ -54,10 +53,10 @@ def remarks(job: Job, row: Row) -> Iterator[Remark]:
                     yield Remark(text, True)
 
 
-def _same(a: Any, b: Any) -> bool:
+def _same(a: Any, b: Any, tolerance: float) -> bool:
     left, right = (x if isinstance(x, list) else [x] for x in (a, b))
     kinds = {type(x) for x in left + right}
     if float not in kinds or not kinds <= {int, float} or len(left) != len(right):
         return bool(a == b)
-    allowed = TOLERANCE * max(map(abs, left + right))
+    allowed = tolerance * max(map(abs, left + right))
     return all(abs(x - y) <= allowed for x, y in zip(left, right, strict=True))

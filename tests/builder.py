@@ -1,12 +1,15 @@
 """Builds the small models that the Python package's tests read."""
 
+import io
 import json
 import struct
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 TORUS = Path(__file__).parent.parent / "samples/torus.glb"
+ARM = TORUS.with_name("arm.glb")
 CORNERS = np.array([[0, 0, 0], [1, 0, 0], [0, 2, 0]], "f4")
 
 CODES = {
@@ -36,15 +39,16 @@ class Model:
         self.json.setdefault(collection, []).append(item)
         return len(self.json[collection]) - 1
 
+    def view(self, content):
+        offset, length = len(self.data), len(content)
+        self.data += content + bytes(-length % 4)
+        return self.add("bufferViews", buffer=0, byteOffset=offset, byteLength=length)
+
     def accessor(self, values, **more):
         """Store an array, packed. A matrix is given as a list of its columns."""
-        view = self.add(
-            "bufferViews", buffer=0, byteOffset=len(self.data), byteLength=values.nbytes
-        )
-        self.data += values.tobytes() + bytes(-values.nbytes % 4)
         return self.add(
             "accessors",
-            bufferView=view,
+            bufferView=self.view(values.tobytes()),
             componentType=CODES[values.dtype.str[1:]],
             type=TYPES[values.shape[1:]],
             count=len(values),
@@ -98,6 +102,39 @@ def sliding():
         samplers=[{"input": times, "output": places}],
         channels=[{"sampler": 0, "target": {"node": 0, "path": "translation"}}],
     )
+    return model
+
+
+def picture(format, mode, size=(37, 22), **options):
+    """An image file of random texels, in one of Pillow's modes."""
+    texels = np.random.default_rng(0).integers(0, 256, (*size[::-1], 4), np.uint8)
+    image = Image.fromarray(texels)
+    if mode == "I;16":
+        image = Image.fromarray(texels.view(np.uint16)[..., 0])
+    elif mode == "P":
+        image = image.convert("RGB").quantize(2 ** options.get("bits", 8))
+    image.convert(mode).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
+def textured(file, **material):
+    """A triangle whose base colour texture is this image file, with UVs beyond 0 and 1."""
+    model = Model()
+    uvs = model.accessor(np.array([[-1.3, -1.2], [3.1, -0.9], [-1.1, 3.3]], "f4"))
+    model.add("textures", source=model.add("images", bufferView=model.view(file)))
+    model.add("materials", pbrMetallicRoughness={"baseColorTexture": {"index": 0}}, **material)
+    model.place(model.primitive(attributes={"TEXCOORD_0": uvs}, material=0))
+    return model
+
+
+def labelled():
+    """A triangle with a material, `_ID` and a second UV set; and a bare one at z = 1."""
+    model = Model()
+    uvs = model.accessor(CORNERS[:, :2])
+    labels = model.accessor(np.array([7, 8, 9], "u2"))
+    attributes = {"_ID": labels, "TEXCOORD_0": uvs, "TEXCOORD_1": uvs}
+    model.place(model.primitive(attributes=attributes, material=model.add("materials")))
+    model.place(translation=[0, 0, 1])
     return model
 
 

@@ -6,6 +6,7 @@ would mean that something was spent outside `max_bytes`.
 
 import inspect
 import json
+import io
 import os
 import pickle
 import random
@@ -16,7 +17,8 @@ import warnings
 
 import numpy as np
 import pytest
-from builder import Model, sliding, triangle
+from builder import Model, sliding, textured, triangle
+from PIL import Image
 
 import gltf_geom
 from gltf_geom import Field
@@ -118,6 +120,18 @@ def a_count_alone(a, b):
     return model
 
 
+def an_image_on_textures(a, b):
+    Image.new("L", (a // 100, 100)).save(file := io.BytesIO(), "PNG")
+    model = textured(file.getvalue())
+    primitives = model.json["meshes"][0]["primitives"]
+    for _ in range(b):
+        source = model.add("images", **model.json["images"][0])
+        colors = {"baseColorTexture": {"index": model.add("textures", source=source)}}
+        material = model.add("materials", pbrMetallicRoughness=colors)
+        primitives.append(primitives[0] | {"material": material})
+    return model
+
+
 def paths_to_a_node(a, b):
     model = triangle()
     for node in range((a * b).bit_length()):
@@ -137,6 +151,7 @@ MULTIPLIERS = [
     primitives_on_nodes,
     accessors_on_a_view,
     a_count_alone,
+    an_image_on_textures,
     paths_to_a_node,
 ]
 
@@ -159,6 +174,8 @@ ARGUMENTS = {
     "view_bytes": [(0,)],
     "interleave": [([Field("POSITION", "float32x3"), Field("NORMAL", "snorm8x4")],)],
     "sample": [(100,)],
+    "sample_at": [([0], [[1, 0, 0]])],
+    "clip": [],  # It needs a skeleton, so `exercise` calls it.
     "export": [(Counter(), format) for format in ("obj", "ply", "stl", "npz", "glb")],
     "close": [],
 }
@@ -192,12 +209,15 @@ def exercise(content):
     limits = {"max_bytes": MAX_BYTES, "threads": 1}
     attempt("check", gltf_geom.check, content, **limits)
     everything = {"generate": ["normals", "tangents"], "material_colors": True}
-    for options in ({}, everything, {"animation": 0}):
+    tidied = {"weld": True, "clean": True, "rows": True, "rig": True}
+    for options in ({}, everything, tidied, {"animation": 0}):
         if mesh := attempt("load", gltf_geom.load, content, **options, **limits):
             use_every_member(mesh)
             attempt("pickle", pickle.dumps, mesh)
     with gltf_geom.open(content, **limits) as asset:
         use_every_member(asset)
+        if mesh := attempt("rig", asset.flatten, rig=True):
+            attempt("clip", asset.clip, mesh.skeleton, 0, range(100))
         use_every_member(asset.primitive(0))
         if accessor := attempt("accessor", asset.accessors.__getitem__, 0):
             use_every_member(accessor)

@@ -9,7 +9,7 @@ import pyarrow.fs
 import pyarrow.parquet
 import pytest
 import ray
-from builder import CORNERS, TORUS, overlong, short_normals, triangle
+from builder import ARM, CORNERS, TORUS, labelled, overlong, picture, short_normals, textured, triangle
 from numpy.testing import assert_array_equal
 
 import gltf_geom
@@ -161,3 +161,41 @@ def test_a_bad_option_is_raised_at_once(folder):
         read_gltf(folder, fitt=True)
     with pytest.raises(gltf_geom.UsageError, match="`keep`"):
         read_gltf(folder, keep="colours")
+
+
+def test_colored_samples_with_their_sources(read, folder):
+    model = textured(b"")
+    model.json["images"] = [{"uri": "paint.png"}]
+    (folder / "paint.png").write_bytes(picture("PNG", "RGB"))
+    path = model.save(folder / "painted.glb")
+    options = {"material_colors": True, "srgb": True, "weld": True, "fit": "sphere"}
+    row = by_name(read(samples=50, face_normals=True, **options))["painted.glb"]
+    samples = gltf_geom.load(path, **options).sample(50, 0, face_normals=True)
+    for name in ("positions", "normals", "colors", "barycentric", "nodes", "materials"):
+        assert_array_equal(row[name], getattr(samples, name))
+    assert_array_equal(row["sample_triangles"], samples.triangles)
+
+
+def test_rigs_and_named_attributes_have_one_schema(folder, tmp_path):
+    (folder / "arm.glb").write_bytes(ARM.read_bytes())
+    labelled().save(folder / "labelled.glb")
+    dataset = read_gltf(folder, attributes=["POSITION"], rows=True, clips=2).materialize()
+    dataset.write_parquet(str(tmp_path / "out"))
+    assert pyarrow.parquet.read_table(tmp_path / "out").num_rows == 9
+
+    row = by_name(dataset)["arm.glb"]
+    with gltf_geom.open(ARM) as asset:
+        mesh = asset.flatten(rig=True, rows=True)
+        clip = asset.clip(mesh.skeleton, "Wave", row["clip_times"])
+    for name in ("rows", "joints", "weights"):
+        assert_array_equal(row[name], getattr(mesh, name))
+    assert tuple(row["joint_names"]) == mesh.skeleton.names
+    assert_array_equal(row["joint_inverse_binds"], mesh.skeleton.inverse_binds)
+    assert len(clip) > 1
+    assert_array_equal(row["clip_matrices"], clip)
+
+    rows = by_name(read_gltf(folder, attributes="_ID"))
+    assert rows["labelled.glb"]["_ID"].ravel().tolist() == [7, 8, 9, -1, -1, -1]
+    assert rows["arm.glb"]["error_type"] == "NotFoundError"
+    with pytest.raises(gltf_geom.UsageError, match="names a column"):
+        read_gltf(folder, attributes="path")

@@ -1,13 +1,15 @@
-"""The Python package's side of each job. The argument names the task."""
+"""The Python package's side of each job. The arguments are a task and its threads."""
 
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from protocol import SAMPLES, Json, measure, output_path, serve
+from protocol import COLORED_POINTS, SAMPLES, Json, measure, output_path, serve
 
 import gltf_geom
+
+THREADS = int(sys.argv[2]) if sys.argv[2:] else 0
 
 
 def checksum(streams: Iterable[Any]) -> Json:
@@ -59,6 +61,23 @@ def sample(path: str) -> Json:
     )
 
 
+def colors(path: str) -> Json:
+    def run() -> Any:
+        mesh = gltf_geom.load(path, keep=(), material_colors=True, threads=THREADS)
+        return mesh.sample(COLORED_POINTS, seed=0).colors
+
+    return measure(
+        run, lambda found: {"samples": len(found), "color": found.mean(0).tolist()}
+    )
+
+
+def weld(path: str) -> Json:
+    return measure(
+        lambda: gltf_geom.load(path, keep=(), weld=True, threads=THREADS),
+        lambda mesh: {"triangles": len(mesh.triangles), "vertices": len(mesh.positions)},
+    )
+
+
 def pose(path: str) -> Json:
     asset = gltf_geom.open(path)
     duration = asset.animations[0].duration or 1
@@ -80,6 +99,8 @@ TASKS: list[Callable[[str], Json]] = [
     flatten,
     export,
     sample,
+    colors,
+    weld,
     pose,
     check,
 ]

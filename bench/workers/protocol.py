@@ -15,6 +15,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 MAX_RUNS = 1001
 SAMPLES = 1_000_000  # The points that the sample job asks for.
+COLORED_POINTS = 10_000  # Those that the colors job asks for.
 
 
 def serve(task: Callable[[str], Json]) -> None:
