@@ -105,7 +105,9 @@ def loader(task: str, summary: str, fault: str, tolerance: float) -> Job:
     contenders = [
         package(task),
         Contender("python-1", "ours", lambda: [with_package(task, "1")]),
-        Contender("trimesh", "peer", lambda: [python("trimesh_datasets.py", task)], fault),
+        Contender(
+            "trimesh", "peer", lambda: [python("trimesh_datasets.py", task)], fault
+        ),
     ]
     return Job(summary, ["medium", "parts"], contenders, runs=3, tolerance=tolerance)
 

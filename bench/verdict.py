@@ -36,7 +36,9 @@ def remarks(job: Job, row: Row) -> Iterator[Remark]:
             reference = row.cells[first].result
             common = sorted(reference.keys() & cell.result.keys() - NOT_COMPARED)
             differing = [
-                key for key in common if not _same(reference[key], cell.result[key], job.tolerance)
+                key
+                for key in common
+                if not _same(reference[key], cell.result[key], job.tolerance)
             ]
             if not common:
                 yield Remark(f"{subject} reports nothing to compare with {first}", True)

@@ -122,7 +122,9 @@ def textured(file, **material):
     model = Model()
     uvs = model.accessor(np.array([[-1.3, -1.2], [3.1, -0.9], [-1.1, 3.3]], "f4"))
     model.add("textures", source=model.add("images", bufferView=model.view(file)))
-    model.add("materials", pbrMetallicRoughness={"baseColorTexture": {"index": 0}}, **material)
+    model.add(
+        "materials", pbrMetallicRoughness={"baseColorTexture": {"index": 0}}, **material
+    )
     model.place(model.primitive(attributes={"TEXCOORD_0": uvs}, material=0))
     return model
 

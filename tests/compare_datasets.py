@@ -101,19 +101,29 @@ class BaseColors:
         texture = self.json["textures"][reference["index"]]
         webp = texture.get("extensions", {}).get("EXT_texture_webp", {})
         image = self.image(texture.get("source", webp.get("source")))
-        sampler = self.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        sampler = (
+            self.json["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        )
         return look_up(image, sampler, uvs + transform.get("offset", 0))
 
     def on_primitive(self, part, rows, weights):
         """The colours of points that are blends of a primitive's stored rows."""
 
         def blended(values):
-            return None if values is None else np.einsum("nc,ncv->nv", weights, values[rows])
+            return (
+                None
+                if values is None
+                else np.einsum("nc,ncv->nv", weights, values[rows])
+            )
 
         primitive = self.asset.primitive(part.mesh, part.primitive)
-        index = self.json["meshes"][part.mesh]["primitives"][part.primitive].get("material")
+        index = self.json["meshes"][part.mesh]["primitives"][part.primitive].get(
+            "material"
+        )
         material = {} if index is None else self.json["materials"][index]
-        gloss = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
+        gloss = material.get("extensions", {}).get(
+            "KHR_materials_pbrSpecularGlossiness"
+        )
         owner = material.get("pbrMetallicRoughness", {}) if gloss is None else gloss
         stem = "baseColor" if gloss is None else "diffuse"
 
@@ -198,7 +208,9 @@ def compare_rig(path, **options):
             )
             found = skinned(mesh, matrices) * mesh.unit + mesh.origin
             error = abs(found - frame.positions - frame.origin).max()
-            assert error <= 1e-5 * abs(frame.positions).max(), f"skinning is off by {error}"
+            assert error <= 1e-5 * abs(frame.positions).max(), (
+                f"skinning is off by {error}"
+            )
     return {"animated": True}
 
 

@@ -9,7 +9,17 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
-from builder import ARM, CORNERS, TORUS, Model, labelled, picture, sliding, textured, triangle
+from builder import (
+    ARM,
+    CORNERS,
+    TORUS,
+    Model,
+    labelled,
+    picture,
+    sliding,
+    textured,
+    triangle,
+)
 from compare_datasets import compare_rig, compare_welding, skinned
 from numpy.testing import assert_allclose, assert_array_equal
 from test_export import export, run
@@ -65,7 +75,9 @@ def test_named_attributes_reach_python_and_every_format_that_holds_them(tmp_path
         assert_array_equal(arrays[name], mesh.attributes[name], strict=True)
 
     with open(export(path, tmp_path / "a.ply", *options), "rb") as file:
-        stored = trimesh.exchange.ply.load_ply(file)["metadata"]["_ply_raw"]["vertex"]["data"]
+        stored = trimesh.exchange.ply.load_ply(file)["metadata"]["_ply_raw"]["vertex"][
+            "data"
+        ]
     assert_array_equal(stored["_ID"], expected["_ID"])
     assert_array_equal(stored["TEXCOORD_1_1"], mesh.attributes["TEXCOORD_1"][:, 1])
 
@@ -88,7 +100,11 @@ def test_attributes_of_the_callers_own():
     assert_array_equal(samples.attributes["big"], nearest)
     mesh.export(file := io.BytesIO(), "ply")
     stored = trimesh.load(io.BytesIO(file.getvalue()), "ply", process=False)
-    assert stored.metadata["_ply_raw"]["vertex"]["data"]["big"].tolist() == [1, 2**40, 3]
+    assert stored.metadata["_ply_raw"]["vertex"]["data"]["big"].tolist() == [
+        1,
+        2**40,
+        3,
+    ]
 
     for format, name, values, reason in [
         ("npz", "positions", [1, 2, 3], "something else of that name"),
@@ -144,7 +160,15 @@ def test_python_export_and_batch_write_the_same_samples(format, tmp_path):
     path = textured(picture("JPEG", "RGB")).save(tmp_path / "a.glb")
     mesh = gltf_geom.load(path, material_colors=True, fit=True)
     mesh.sample(99, 5, face_normals=True).export(tmp_path / f"python.{format}")
-    options = "--samples 99 --seed 5 --face-normals --material-colors --fit".split()
+    options = [
+        "--samples",
+        "99",
+        "--seed",
+        "5",
+        "--face-normals",
+        "--material-colors",
+        "--fit",
+    ]
     expected = export(path, tmp_path / f"cli.{format}", *options).read_bytes()
     run("batch", path, "-o", tmp_path / "out", "--format", format, *options)
     assert (tmp_path / f"python.{format}").read_bytes() == expected

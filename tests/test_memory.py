@@ -5,8 +5,8 @@ would mean that something was spent outside `max_bytes`.
 """
 
 import inspect
-import json
 import io
+import json
 import os
 import pickle
 import random

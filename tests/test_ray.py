@@ -9,7 +9,17 @@ import pyarrow.fs
 import pyarrow.parquet
 import pytest
 import ray
-from builder import ARM, CORNERS, TORUS, labelled, overlong, picture, short_normals, textured, triangle
+from builder import (
+    ARM,
+    CORNERS,
+    TORUS,
+    labelled,
+    overlong,
+    picture,
+    short_normals,
+    textured,
+    triangle,
+)
 from numpy.testing import assert_array_equal
 
 import gltf_geom
@@ -179,7 +189,9 @@ def test_colored_samples_with_their_sources(read, folder):
 def test_rigs_and_named_attributes_have_one_schema(folder, tmp_path):
     (folder / "arm.glb").write_bytes(ARM.read_bytes())
     labelled().save(folder / "labelled.glb")
-    dataset = read_gltf(folder, attributes=["POSITION"], rows=True, clips=2).materialize()
+    dataset = read_gltf(
+        folder, attributes=["POSITION"], rows=True, clips=2
+    ).materialize()
     dataset.write_parquet(str(tmp_path / "out"))
     assert pyarrow.parquet.read_table(tmp_path / "out").num_rows == 9
 

@@ -72,10 +72,18 @@ def test_samplers(filter, wraps, tmp_path):
 
 @pytest.mark.parametrize("weld", [False, True])
 def test_a_transformed_second_set_of_a_diffuse_texture_times_tints(weld, tmp_path):
-    transform = {"offset": [0.3, 0.1], "rotation": 0.4, "scale": [2, 0.5], "texCoord": 1}
+    transform = {
+        "offset": [0.3, 0.1],
+        "rotation": 0.4,
+        "scale": [2, 0.5],
+        "texCoord": 1,
+    }
     gloss = {
         "diffuseFactor": [0.9, 0.5, 0.7, 0.8],
-        "diffuseTexture": {"index": 0, "extensions": {"KHR_texture_transform": transform}},
+        "diffuseTexture": {
+            "index": 0,
+            "extensions": {"KHR_texture_transform": transform},
+        },
     }
     extensions = {"KHR_materials_pbrSpecularGlossiness": gloss}
     model = textured(PNG, alphaMode="BLEND", extensions=extensions)
@@ -122,7 +130,9 @@ def test_srgb_is_converted_once_for_each_format():
 def test_a_pickle_has_each_image_once():
     model = textured(PNG)
     model.add("textures", source=0, sampler=model.add("samplers", wrapS=33071))
-    material = model.add("materials", pbrMetallicRoughness={"baseColorTexture": {"index": 1}})
+    material = model.add(
+        "materials", pbrMetallicRoughness={"baseColorTexture": {"index": 1}}
+    )
     primitives = model.json["meshes"][0]["primitives"]
     primitives.append(primitives[0] | {"material": material})
     assert pickle.dumps(load(model)).count(PNG) == 1
@@ -140,7 +150,12 @@ def test_a_pickle_has_each_image_once():
 )
 def test_a_bad_image_is_an_error_that_names_the_way_out(file):
     model = textured(file)
-    model.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = [0.5, 0, 1, 1]
+    model.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = [
+        0.5,
+        0,
+        1,
+        1,
+    ]
     with pytest.raises(gltf_geom.FormatError, match="`material_factors`") as caught:
         load(model)
     assert caught.value.pointer == "/images/0"
@@ -151,14 +166,20 @@ def test_a_bad_image_is_an_error_that_names_the_way_out(file):
 def test_only_the_images_that_are_drawn_are_read(tmp_path):
     model = textured(PNG)
     model.json["images"] = [{"uri": "wood.png"}, {"uri": "absent.png"}]
-    model.json["materials"][0]["normalTexture"] = {"index": model.add("textures", source=1)}
+    model.json["materials"][0]["normalTexture"] = {
+        "index": model.add("textures", source=1)
+    }
     model.add("materials", pbrMetallicRoughness={"baseColorTexture": {"index": 1}})
     path = model.save(tmp_path / "a.glb")
-    with pytest.raises(gltf_geom.MissingFileError, match="wood.png.*`material_factors`"):
+    with pytest.raises(
+        gltf_geom.MissingFileError, match="wood.png.*`material_factors`"
+    ):
         gltf_geom.load(path, material_colors=True)
     (tmp_path / "wood.png").write_bytes(PNG)
     compare_colors(path, EXACT)
-    assert_array_equal(load(model, buffers={"wood.png": PNG}).colors, load(textured(PNG)).colors)
+    assert_array_equal(
+        load(model, buffers={"wood.png": PNG}).colors, load(textured(PNG)).colors
+    )
 
 
 def test_an_image_is_charged_to_the_budget_by_its_header():

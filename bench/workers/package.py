@@ -74,7 +74,10 @@ def colors(path: str) -> Json:
 def weld(path: str) -> Json:
     return measure(
         lambda: gltf_geom.load(path, keep=(), weld=True, threads=THREADS),
-        lambda mesh: {"triangles": len(mesh.triangles), "vertices": len(mesh.positions)},
+        lambda mesh: {
+            "triangles": len(mesh.triangles),
+            "vertices": len(mesh.positions),
+        },
     )
 
 

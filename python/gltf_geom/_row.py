@@ -68,7 +68,9 @@ class Columns:
         found = {"origin": np.array(mesh.origin), "bounds": mesh.bounds}
         found |= self._rig(asset, mesh)
         if self.samples is not None:
-            samples = mesh.sample(self.samples, self.seed, face_normals=self.face_normals)
+            samples = mesh.sample(
+                self.samples, self.seed, face_normals=self.face_normals
+            )
             mesh = samples.to_mesh()
         found |= {name: getattr(mesh, name) for name in self._arrays()}
         for name, value in (found | mesh.attributes).items():

@@ -146,7 +146,11 @@ impl Posing {
 
 impl Shaping {
     pub fn export(&self, format: FileFormat, pose: Pose) -> Export {
-        let Sampling { samples, seed, face_normals } = self.sampling;
+        let Sampling {
+            samples,
+            seed,
+            face_normals,
+        } = self.sampling;
         let mut export = Export::new(format).flatten(pose, self.flatten(format));
         if let Some(count) = samples {
             export = export.samples(count as usize, seed.unwrap_or(0));

@@ -9,9 +9,17 @@ use pyo3::types::PyDict;
 use crate::array::{copied, flat};
 
 /// Scalars have one dimension, and vectors two.
-pub fn to_dict<'py>(py: Python<'py>, attributes: Vec<Attribute<'_>>) -> PyResult<Bound<'py, PyDict>> {
+pub fn to_dict<'py>(
+    py: Python<'py>,
+    attributes: Vec<Attribute<'_>>,
+) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
-    for Attribute { name, components, values } in attributes {
+    for Attribute {
+        name,
+        components,
+        values,
+    } in attributes
+    {
         let mut array = match values {
             AttributeValues::Floats(values) => flat(py, values.into_owned()),
             AttributeValues::Integers(values) => flat(py, values.into_owned()),
@@ -54,10 +62,16 @@ impl<'py> Arrays<'py> {
         let attributes = self.0.iter().map(|(name, array)| {
             let (shape, values) = match array {
                 Array::Floats(it) => (it.shape(), AttributeValues::Floats(it.as_slice()?.into())),
-                Array::Integers(it) => (it.shape(), AttributeValues::Integers(it.as_slice()?.into())),
+                Array::Integers(it) => {
+                    (it.shape(), AttributeValues::Integers(it.as_slice()?.into()))
+                }
             };
             let (name, components) = (name.clone(), shape.iter().skip(1).product());
-            Ok(Attribute { name, components, values })
+            Ok(Attribute {
+                name,
+                components,
+                values,
+            })
         });
         attributes.collect()
     }

@@ -169,7 +169,11 @@ fn copy(frame: &WorldMesh) -> Result<WorldMesh> {
     copy.colors = frame.colors.as_deref().map(copied).transpose()?;
     copy.is_srgb = frame.is_srgb;
     copy.texturing = frame.texturing.as_ref().map(copy_texturing).transpose()?;
-    copy.attributes = frame.attributes.iter().map(attributes::copy).collect::<Result<_>>()?;
+    copy.attributes = frame
+        .attributes
+        .iter()
+        .map(attributes::copy)
+        .collect::<Result<_>>()?;
     copy.skeleton.clone_from(&frame.skeleton);
     copy.triangles = copied(&frame.triangles)?;
     copy.lines = copied(&frame.lines)?;

@@ -245,7 +245,11 @@ impl<'py> Samples<'py> {
 }
 
 fn normals(face_normals: bool) -> SampleNormals {
-    if face_normals { SampleNormals::Face } else { SampleNormals::Vertex }
+    if face_normals {
+        SampleNormals::Face
+    } else {
+        SampleNormals::Vertex
+    }
 }
 
 #[pyfunction]
@@ -269,7 +273,8 @@ pub fn sample_at<'py>(
     face_normals: bool,
 ) -> PyResult<Samples<'py>> {
     let (triangles, barycentric) = (triangles.as_slice()?, rows(&barycentric)?);
-    let samples = mesh.read(|view| view.sample_at(triangles, barycentric, normals(face_normals)))?;
+    let samples =
+        mesh.read(|view| view.sample_at(triangles, barycentric, normals(face_normals)))?;
     Samples::new(py, samples)
 }
 

@@ -39,7 +39,10 @@ impl Skeleton {
     fn joints<'py>(&self, py: Python<'py>) -> PyResult<Joints<'py>> {
         let joints = || self.0.joints.iter();
         let indices = |get: fn(&Joint) -> Option<u32>| {
-            flat(py, joints().map(|it| get(it).map_or(-1, i64::from)).collect())
+            flat(
+                py,
+                joints().map(|it| get(it).map_or(-1, i64::from)).collect(),
+            )
         };
         Ok(Joints {
             names: PyTuple::new(py, joints().map(|it| it.name.as_deref()))?,
@@ -59,7 +62,11 @@ pub fn clip<'py>(
     animation: Animation,
     times: Vec<f64>,
 ) -> PyResult<Array<'py>> {
-    let play = |asset: &gltf_geom::Asset<'_>| asset.posed(&Pose::new())?.clip(&skeleton.0, animation, &times);
+    let play = |asset: &gltf_geom::Asset<'_>| {
+        asset
+            .posed(&Pose::new())?
+            .clip(&skeleton.0, animation, &times)
+    };
     Ok(table(py, asset.read(py, |asset| play(asset))?))
 }
 

@@ -62,15 +62,32 @@ impl Texturing {
                 files.len() - 1
             });
             let is_nearest = sampler.mag_filter == Some(MagFilter::Nearest);
-            (image, is_nearest, sampler.wrap_s as u32, sampler.wrap_t as u32)
+            (
+                image,
+                is_nearest,
+                sampler.wrap_s as u32,
+                sampler.wrap_t as u32,
+            )
         };
         let materials = self.0.materials.iter().map(|it| {
-            (it.texture.as_ref().map(&mut pickle), it.alpha_mode as u32, it.alpha_cutoff)
+            (
+                it.texture.as_ref().map(&mut pickle),
+                it.alpha_mode as u32,
+                it.alpha_cutoff,
+            )
         });
         let materials: Vec<PickledMaterial> = materials.collect();
 
-        let scene::Texturing { tints, uvs, slots, colors_hash, .. } = &self.0;
-        let (tints, uvs, slots) = detached(py, None, || Ok((copied(tints)?, copied(uvs)?, copied(slots)?)))?;
+        let scene::Texturing {
+            tints,
+            uvs,
+            slots,
+            colors_hash,
+            ..
+        } = &self.0;
+        let (tints, uvs, slots) = detached(py, None, || {
+            Ok((copied(tints)?, copied(uvs)?, copied(slots)?))
+        })?;
         let (tints, uvs, slots) = (table(py, tints), table(py, uvs), flat(py, slots));
         let arguments = (tints, uvs, slots, files, materials, colors_hash);
         (py.get_type::<Self>(), arguments).into_pyobject(py)
@@ -93,7 +110,9 @@ fn unpickle(
     };
     Some(SurfaceMaterial {
         texture,
-        alpha_mode: ALPHA_MODES.into_iter().find(|&mode| mode as u32 == alpha_mode)?,
+        alpha_mode: ALPHA_MODES
+            .into_iter()
+            .find(|&mode| mode as u32 == alpha_mode)?,
         alpha_cutoff,
     })
 }

@@ -52,7 +52,9 @@ impl Recipe {
         let images = reads_images.then(|| asset.images().ok()).flatten();
         let images = images.into_iter().flatten();
         let files: Vec<_> = asset.buffer_files().collect();
-        files.into_iter().chain(images.filter_map(|image| image.file().ok()?))
+        files
+            .into_iter()
+            .chain(images.filter_map(|image| image.file().ok()?))
     }
 
     /// Makes the output within `memory` bytes.

@@ -176,7 +176,11 @@ impl Attempt<'_> {
         loader: &Loader<'_>,
     ) -> Result<Entry, Failure> {
         let saved = loader.with_asset(self.input, length, |asset, memory| {
-            let stamp = stamp::of(version, &self.run.fingerprint, self.run.recipe.files(&asset));
+            let stamp = stamp::of(
+                version,
+                &self.run.fingerprint,
+                self.run.recipe.files(&asset),
+            );
             let buffers = self.run.recipe.files(&asset).count();
             let mut product = self.run.recipe.make(asset, memory)?;
             (product.summary.stamp, product.summary.buffers) = (stamp, buffers);

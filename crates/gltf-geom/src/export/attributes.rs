@@ -32,7 +32,9 @@ impl Names {
         } else {
             return Ok(());
         };
-        Err(Error::usage(format_args!("cannot write the attribute \"{name}\": {fault}")))
+        Err(Error::usage(format_args!(
+            "cannot write the attribute \"{name}\": {fault}"
+        )))
     }
 }
 
@@ -41,8 +43,8 @@ pub(super) fn fits_gltf(attribute: &Attribute<'_>) -> bool {
     attribute.components <= 4
         && match &attribute.values {
             AttributeValues::Floats(values) => values.iter().all(|value| value.is_finite()),
-            AttributeValues::Integers(values) => {
-                values.iter().all(|value| value.unsigned_abs() <= EXACT_IN_F32)
-            }
+            AttributeValues::Integers(values) => values
+                .iter()
+                .all(|value| value.unsigned_abs() <= EXACT_IN_F32),
         }
 }

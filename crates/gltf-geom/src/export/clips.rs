@@ -29,10 +29,14 @@ impl Clips {
         let nodes = asset.source.nodes()?.len();
         memory::push(&mut clips.starts, 0)?;
         for animation in asset.animations()? {
+            let decoded = animation.decode()?;
+            // Any number of animations may read the same keys.
+            let keys: usize = decoded.channels().map(|it| it.values().len()).sum();
+            budget.spend(keys as u64, size_of::<f32>())?;
             // Key times are `f32`, so the last may fall just short of the frame that it is meant for.
-            let last = f64::from(animation.duration()?) * (1.0 + f64::from(f32::EPSILON)) * rate;
+            let last = f64::from(decoded.duration()) * (1.0 + f64::from(f32::EPSILON)) * rate;
             let frames = (last as u64).saturating_add(1);
-            budget.spend(frames, size + nodes + animation.channels()?.len())?;
+            budget.spend(frames, size + nodes + decoded.channels().len())?;
             for frame in 0..frames {
                 memory::push(&mut clips.times, frame as f64 / rate)?;
             }
@@ -44,7 +48,9 @@ impl Clips {
         let mut scene = asset.posed(&Pose::new())?;
         for (animation, span) in clips.starts.windows(2).enumerate() {
             let times = &clips.times[span[0] as usize..span[1] as usize];
-            clips.matrices.extend(scene.clip(skeleton, animation, times)?);
+            clips
+                .matrices
+                .extend(scene.clip(skeleton, animation, times)?);
         }
         Ok(clips)
     }

@@ -29,7 +29,11 @@ impl<'a> MeshView<'a> {
         };
         let linear = |channel: f32| to_linear(channel.into()) as f32;
         let mut converted = memory::prepared(colors.len())?;
-        converted.extend(colors.iter().map(|&[r, g, b, a]| [linear(r), linear(g), linear(b), a]));
+        converted.extend(
+            colors
+                .iter()
+                .map(|&[r, g, b, a]| [linear(r), linear(g), linear(b), a]),
+        );
         Ok(Some(converted.into()))
     }
 }

@@ -18,9 +18,14 @@ const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
     let (colors, custom) = (mesh.linear_colors()?, custom_attributes(&mesh)?);
-    let mesh = MeshView { colors: colors.as_deref(), ..mesh };
+    let mesh = MeshView {
+        colors: colors.as_deref(),
+        ..mesh
+    };
     let mut lists = Lists::default();
-    let mut text = document(&mesh, &custom, &mut lists)?.to_string().into_bytes();
+    let mut text = document(&mesh, &custom, &mut lists)?
+        .to_string()
+        .into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
 
     let word = |number: u64| (number as u32).to_le_bytes();
@@ -61,12 +66,20 @@ fn custom_attributes<'m>(mesh: &MeshView<'m>) -> Result<Vec<Custom<'m>>> {
                 floats.into()
             }
         };
-        custom.push((name, [Scalar, Vec2, Vec3, Vec4][attribute.components - 1], values));
+        custom.push((
+            name,
+            [Scalar, Vec2, Vec3, Vec4][attribute.components - 1],
+            values,
+        ));
     }
     Ok(custom)
 }
 
-fn document<'m>(mesh: &'m MeshView<'m>, custom: &'m [Custom<'m>], lists: &mut Lists<'m>) -> Result<Value> {
+fn document<'m>(
+    mesh: &'m MeshView<'m>,
+    custom: &'m [Custom<'m>],
+    lists: &mut Lists<'m>,
+) -> Result<Value> {
     let mut document =
         json!({"asset": {"version": "2.0", "generator": "gltf-geom"}, "scene": 0, "scenes": [{}]});
     let modes = [Mode::Triangles, Mode::Lines, Mode::Points]
@@ -104,7 +117,9 @@ fn document<'m>(mesh: &'m MeshView<'m>, custom: &'m [Custom<'m>], lists: &mut Li
             mesh.colors.map(<[_]>::as_flattened),
         ),
     ];
-    let custom = custom.iter().map(|(name, element, values)| (&**name, *element, Some(&**values)));
+    let custom = custom
+        .iter()
+        .map(|(name, element, values)| (&**name, *element, Some(&**values)));
     for (name, element, values) in floats.into_iter().chain(custom) {
         let add = |values| {
             lists.add(

@@ -124,7 +124,10 @@ impl Export {
     /// Replaces the mesh by its samples, if those are asked for.
     pub(crate) fn sample(&self, mut surface: Prepared) -> Result<Prepared> {
         if let Some((count, seed)) = self.samples {
-            let samples = surface.mesh.view().sample_with(count, seed, self.sample_normals)?;
+            let samples = surface
+                .mesh
+                .view()
+                .sample_with(count, seed, self.sample_normals)?;
             surface.mesh = samples.into_points(&surface.mesh);
         }
         Ok(surface)
@@ -133,7 +136,12 @@ impl Export {
     /// Gives an NPZ the keys that it would have for any other model.
     pub(crate) fn fill_keys(&self, prepared: &mut Prepared) {
         let flatten = self.flattening();
-        let wants = [flatten.normals, flatten.tangents, flatten.uvs, flatten.colors];
+        let wants = [
+            flatten.normals,
+            flatten.tangents,
+            flatten.uvs,
+            flatten.colors,
+        ];
         prepared.placeholders = wants.map(|want| want != Want::Never);
         // Tangents bring normals with them.
         prepared.placeholders[0] |= prepared.placeholders[1];
@@ -160,7 +168,10 @@ impl Prepared {
 
     /// Roughly how many bytes [`Self::write`] will write.
     pub fn estimated_size(&self) -> u64 {
-        let clips = self.clips.as_ref().map_or(0, |it| size_of_val(&*it.matrices));
+        let clips = self
+            .clips
+            .as_ref()
+            .map_or(0, |it| size_of_val(&*it.matrices));
         self.format.estimated_size(self.mesh.view()) + clips as u64
     }
 

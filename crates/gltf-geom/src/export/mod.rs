@@ -103,10 +103,13 @@ impl FileFormat {
             mesh.colors.map(|_| 3),
         ];
         let floats = mesh.positions.len() * (3 + widths.into_iter().flatten().sum::<usize>());
-        let named = mesh.attributes.iter().map(|attribute| match &attribute.values {
-            AttributeValues::Floats(values) => size_of_val(&**values),
-            AttributeValues::Integers(values) => size_of_val(&**values),
-        });
+        let named = mesh
+            .attributes
+            .iter()
+            .map(|attribute| match &attribute.values {
+                AttributeValues::Floats(values) => size_of_val(&**values),
+                AttributeValues::Integers(values) => size_of_val(&**values),
+            });
         let corners: usize = (1..=3).map(|corners| mesh.corners(corners).len()).sum();
         let references = 1 + usize::from(mesh.normals.is_some()) + usize::from(mesh.uvs.is_some());
         let digits = mesh.positions.len().max(1).ilog10() as u64 + 2;

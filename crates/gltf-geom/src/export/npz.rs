@@ -84,15 +84,27 @@ impl<W: Write> Arrays<W> {
         self.texts("joint_names", joints.clone().map(|it| &it.name))?;
         self.indices("joint_nodes", joints.clone().map(|it| it.node))?;
         self.indices("joint_parents", joints.clone().map(|it| it.parent))?;
-        self.matrices("joint_matrices", &shape, joints.clone().map(|it| &it.matrix))?;
-        self.matrices("joint_inverse_binds", &shape, joints.map(|it| &it.inverse_bind))
+        self.matrices(
+            "joint_matrices",
+            &shape,
+            joints.clone().map(|it| &it.matrix),
+        )?;
+        self.matrices(
+            "joint_inverse_binds",
+            &shape,
+            joints.map(|it| &it.inverse_bind),
+        )
     }
 
     fn clips(&mut self, clips: &Clips, joints: usize) -> Result<()> {
         self.texts("clip_names", clips.names.iter())?;
         self.list("clip_starts", "<i8", &clips.starts)?;
         self.list("clip_times", "<f8", &clips.times)?;
-        self.matrices("clip_matrices", &[clips.times.len(), joints], clips.matrices.iter())
+        self.matrices(
+            "clip_matrices",
+            &[clips.times.len(), joints],
+            clips.matrices.iter(),
+        )
     }
 
     fn rows<T: Pod, const N: usize>(
@@ -131,11 +143,18 @@ impl<W: Write> Arrays<W> {
         name: &str,
         texts: impl ExactSizeIterator<Item = &'t Option<String>> + Clone,
     ) -> Result<()> {
-        let texts = texts.map(|text| text.as_deref().unwrap_or_default().chars().take(LONGEST_NAME));
+        let texts = texts.map(|text| {
+            text.as_deref()
+                .unwrap_or_default()
+                .chars()
+                .take(LONGEST_NAME)
+        });
         let width = texts.clone().map(Iterator::count).fold(1, usize::max);
         let (shape, mut table) = ([texts.len()], memory::zeroed::<u32>(texts.len() * width)?);
         for (row, text) in table.chunks_mut(width).zip(texts) {
-            row.iter_mut().zip(text).for_each(|(cell, c)| *cell = c.into());
+            row.iter_mut()
+                .zip(text)
+                .for_each(|(cell, c)| *cell = c.into());
         }
         self.add(name, &format!("<U{width}"), &shape, &table)
     }
@@ -152,6 +171,7 @@ impl<W: Write> Arrays<W> {
         let padded = format!("{fields:117}\n");
         let length = 118_u16.to_le_bytes();
         let header = [b"\x93NUMPY\x01\x00", &length[..], padded.as_bytes()].concat();
-        self.archive.add(&format!("{name}.npy"), &header, bytemuck::cast_slice(items))
+        self.archive
+            .add(&format!("{name}.npy"), &header, bytemuck::cast_slice(items))
     }
 }

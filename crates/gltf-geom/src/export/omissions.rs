@@ -37,7 +37,12 @@ impl FileFormat {
             ),
             (self != Self::Npz && mesh.skeleton.is_some(), "the skeleton"),
         ]);
-        losses.extend(mesh.attributes.iter().filter(is_lost).map(|it| it.name.clone()));
+        losses.extend(
+            mesh.attributes
+                .iter()
+                .filter(is_lost)
+                .map(|it| it.name.clone()),
+        );
         losses
     }
 
@@ -66,7 +71,9 @@ impl FileFormat {
         for primitive in asset.primitives() {
             let named = |prefix| {
                 let attributes = primitive.attribute_names();
-                attributes.filter(|name| name.starts_with(prefix) && !kept.contains(name)).count()
+                attributes
+                    .filter(|name| name.starts_with(prefix) && !kept.contains(name))
+                    .count()
             };
             has_targets |= primitive.targets().len() > 0;
             has_custom |= named("_") > 0;
@@ -77,7 +84,10 @@ impl FileFormat {
         let keeps_rig = self == Self::Npz && kept.contains(&Attribute::JOINTS);
         let expects_all = self == Self::Glb || *pose == Pose::new();
         those_that_apply(&[
-            (expects_all && !keeps_rig && document.skins.count(text) > 0, "skins"),
+            (
+                expects_all && !keeps_rig && document.skins.count(text) > 0,
+                "skins",
+            ),
             (
                 expects_all && document.animations.count(text) > 0,
                 "animations",

@@ -53,7 +53,11 @@ impl<'m> Properties<'m> {
 
     fn scalars<S: Copy + Sync, T: Pod>(
         kind: &'static str,
-        &Attribute { ref name, components, .. }: &Attribute<'_>,
+        &Attribute {
+            ref name,
+            components,
+            ..
+        }: &Attribute<'_>,
         values: &'m [S],
         convert: impl Fn(S) -> T + Sync + 'm,
     ) -> Self {
@@ -80,8 +84,10 @@ fn vertex_properties<'m>(mesh: MeshView<'m>) -> Vec<Properties<'m>> {
     let xyz = |names, values| Properties::vectors("float", names, values, |&it: &[f32; 3]| it);
     let usual = [
         Some(xyz(&["x", "y", "z"], mesh.positions)),
-        mesh.normals.map(|normals| xyz(&["nx", "ny", "nz"], normals)),
-        mesh.uvs.map(|uvs| Properties::vectors("float", &["s", "t"], uvs, |&[u, v]| [u, 1.0 - v])),
+        mesh.normals
+            .map(|normals| xyz(&["nx", "ny", "nz"], normals)),
+        mesh.uvs
+            .map(|uvs| Properties::vectors("float", &["s", "t"], uvs, |&[u, v]| [u, 1.0 - v])),
         mesh.colors.map(|colors| {
             let names = ["red", "green", "blue", "alpha"];
             Properties::vectors("uchar", &names, colors, mesh.to_srgb_bytes())
@@ -93,17 +99,26 @@ fn vertex_properties<'m>(mesh: MeshView<'m>) -> Vec<Properties<'m>> {
 
 pub(super) fn write(mesh: MeshView<'_>, out: &mut (dyn Write + Send)) -> Result<()> {
     let (properties, mut names) = (vertex_properties(mesh), Names::default());
-    properties.iter().flat_map(|it| &it.names).try_for_each(|name| names.add(name))?;
+    properties
+        .iter()
+        .flat_map(|it| &it.names)
+        .try_for_each(|name| names.add(name))?;
     out.write_all(header(mesh, &properties).as_bytes())
         .map_err(Error::write)?;
 
     let size = properties.iter().map(|it| it.size).sum();
-    records::write(mesh.threads(), out, mesh.positions.len(), size, |range, mut bytes| {
-        for properties in &properties {
-            (properties.write)(range.start, bytes, size);
-            bytes = &mut bytes[properties.size..];
-        }
-    })?;
+    records::write(
+        mesh.threads(),
+        out,
+        mesh.positions.len(),
+        size,
+        |range, mut bytes| {
+            for properties in &properties {
+                (properties.write)(range.start, bytes, size);
+                bytes = &mut bytes[properties.size..];
+            }
+        },
+    )?;
 
     records::write(
         mesh.threads(),
@@ -134,9 +149,13 @@ fn column<T: Pod>(bytes: &mut [u8], stride: usize, values: impl Iterator<Item = 
 }
 
 fn header(mesh: MeshView<'_>, properties: &[Properties<'_>]) -> String {
-    let vertex = properties.iter().flat_map(|Properties { kind, names, .. }| {
-        names.iter().map(move |name| format!("property {kind} {name}\n"))
-    });
+    let vertex = properties
+        .iter()
+        .flat_map(|Properties { kind, names, .. }| {
+            names
+                .iter()
+                .map(move |name| format!("property {kind} {name}\n"))
+        });
     // Some readers know only `int`, which holds any index of a mesh that fits in memory today.
     let index = if mesh.positions.len() > i32::MAX as usize {
         "uint"
