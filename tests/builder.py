@@ -62,7 +62,7 @@ class Model:
 
     def place(self, *primitives, **node):
         """Add a mesh, and a node that draws it."""
-        mesh = self.add("meshes", primitives=primitives or [self.primitive()])
+        mesh = self.add("meshes", primitives=[*primitives] or [self.primitive()])
         return self.add("nodes", mesh=mesh, **node)
 
     def text(self, **buffer):

@@ -60,6 +60,7 @@ def test_fitting_to_the_sphere(tmp_path):
         gltf_geom.load(ARM, fit="ball")
 
 
+@pytest.mark.filterwarnings("ignore:left out the model's materials")
 def test_named_attributes_reach_python_and_every_format_that_holds_them(tmp_path):
     path = labelled().save(tmp_path / "a.glb")
     mesh = gltf_geom.load(path, attributes=["_ID", "TEXCOORD_1"], rows=True)

@@ -52,7 +52,7 @@ def test_every_kind_of_image(kind, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP"])
-@pytest.mark.parametrize("size", [(1, 1), (1, 9), (16, 16), (17, 2)])
+@pytest.mark.parametrize("size", [(1, 1), (1, 9), (4, 4), (5, 3), (16, 16), (17, 2)])
 def test_small_sizes(format, size, tmp_path):
     compare_colors(textured(picture(format, "RGB", size)).save(tmp_path / "a.glb"))
 

@@ -95,6 +95,8 @@ fn decode_planes(reader: &mut Reader<'_>) -> Result<Option<YCbCr>> {
             stride: strides.next().unwrap_or_default(),
         }),
         is_halved: halving.map(|factor| factor == 2),
+        // libjpeg, which browsers use, does not blend the chroma of the narrowest images.
+        is_smooth: halving[0] == 1 || blue.width > 2,
         chroma_size: [blue.width, blue.height],
         range: Range::Full,
     }))

@@ -46,6 +46,8 @@ pub(crate) struct YCbCr {
     pub planes: [Plane; 3],
     /// Whether the chroma has half the columns, and half the rows.
     pub is_halved: [bool; 2],
+    /// Whether halved chroma is blended between its samples, and not repeated.
+    pub is_smooth: bool,
     pub chroma_size: [usize; 2],
     pub range: Range,
 }
@@ -130,6 +132,7 @@ impl Texels for YCbCr {
         // A halved sample lies between two texels, each of which takes three parts of it and one
         // of its other neighbour. libjpeg and libwebp call this fancy upsampling.
         let neighbours = |position: usize, axis: usize| match self.is_halved[axis] {
+            true if !self.is_smooth => (position / 2, position / 2),
             true => {
                 let other = (position / 2 + position % 2 * 2).saturating_sub(1);
                 (position / 2, other.min(self.chroma_size[axis] - 1))

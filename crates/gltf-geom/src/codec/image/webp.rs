@@ -93,6 +93,7 @@ fn decode(file: &[u8]) -> Result<Pixels> {
         let storage = Storage::YCbCr(YCbCr {
             planes: planes.map(|(bytes, stride)| Plane { bytes, stride }),
             is_halved: [true; 2],
+            is_smooth: true,
             chroma_size: size.map(|side| side.div_ceil(2)),
             range: Range::Video,
         });
