@@ -146,6 +146,8 @@ def test_material_colors():
     )
     model.place(model.primitive(material=red))
     mesh = gltf_geom.load(model.glb(), material_colors=True)
+    assert_array_equal(mesh.colors, [[1, 0, 0, 1]] * 3)  # The material is opaque.
+    mesh = gltf_geom.load(model.glb(), material_factors=True)
     assert_array_equal(mesh.colors, [[1, 0, 0, 0.5]] * 3)
 
 
