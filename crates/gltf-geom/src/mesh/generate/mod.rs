@@ -111,10 +111,11 @@ impl Request {
         let (normals, tangents) = (normals.transpose()?, surface.tangents(corners)?);
 
         let weld::Welded {
+            origins,
             first_corners,
             indices,
         } = match (share, &normals, &tangents) {
-            (false, ..) => weld::separate(corners.len())?,
+            (false, ..) => weld::separate(corners)?,
             (true, Some(normals), None) => weld::weld(corners, |corner| normals[corner / 3])?,
             (true, normals, tangents) => weld::weld(corners, |corner| {
                 let [x, y, z] = normals.as_ref().map_or([0.0; 3], |all| all[corner / 3]);
@@ -123,7 +124,7 @@ impl Request {
             })?,
         };
         Ok(Generated {
-            origins: gather(corners, &first_corners)?,
+            origins,
             indices,
             tangents: tangents
                 .map(|all| gather(&all, &first_corners))

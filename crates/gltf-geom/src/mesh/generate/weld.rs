@@ -12,18 +12,23 @@ const LONGEST_CHAIN: usize = 16;
 pub(super) struct Welded {
     /// For each new vertex, the first corner that uses it.
     pub first_corners: Vec<u32>,
+    /// For each new vertex, its stored vertex.
+    pub origins: Vec<u32>,
     /// For each corner, its new vertex.
     pub indices: Vec<u32>,
 }
 
 /// Makes each corner a vertex of its own.
-pub(super) fn separate(corners: usize) -> Result<Welded> {
+pub(super) fn separate(corners: &[u32]) -> Result<Welded> {
     let in_order = || -> Result<_> {
-        let mut numbers = memory::prepared(corners)?;
-        numbers.extend(0..corners as u32);
+        let mut numbers = memory::prepared(corners.len())?;
+        numbers.extend(0..corners.len() as u32);
         Ok(numbers)
     };
+    let mut origins = memory::prepared(corners.len())?;
+    origins.extend_from_slice(corners);
     Ok(Welded {
+        origins,
         first_corners: in_order()?,
         indices: in_order()?,
     })
@@ -44,8 +49,8 @@ pub(super) fn weld<const N: usize>(
 
     // A link is 1 + a new vertex, or 0 at the end of a chain.
     let mut buckets = memory::zeroed::<[u32; 2]>(mask + 1)?;
-    let mut links: Vec<u32> = memory::with_capacity(corners.len())?;
-    let mut first_corners: Vec<u32> = memory::with_capacity(corners.len())?;
+    let mut links: Vec<u32> = memory::prepared(corners.len())?;
+    let mut first_corners: Vec<u32> = memory::prepared(corners.len())?;
     let mut indices = memory::prepared(corners.len())?;
     let mut overflow = HashMap::new();
 
@@ -81,7 +86,14 @@ pub(super) fn weld<const N: usize>(
         }
         indices.push(index);
     }
+
+    // The links are done with, and their memory is already faulted in.
+    let mut origins = links;
+    for (origin, &corner) in origins.iter_mut().zip(&first_corners) {
+        *origin = corners[corner as usize];
+    }
     Ok(Welded {
+        origins,
         first_corners,
         indices,
     })

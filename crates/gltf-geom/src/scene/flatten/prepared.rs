@@ -106,7 +106,7 @@ impl<'a> Prepared<'a> {
         if options.weld || options.clean {
             // A poser keeps the whole mesh for the next pose, and works on a copy.
             if targets == Targets::All {
-                vertex += vertex + self.loaded.attributes.vertex_size();
+                vertex = 2 * vertex + self.loaded.attributes.vertex_size();
                 triangle += size_of::<[u32; 3]>();
             }
             vertex += MATCHING_SIZE;

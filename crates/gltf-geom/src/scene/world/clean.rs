@@ -4,7 +4,7 @@ use super::duplicates::{Column, first_equal};
 use super::mesh::WorldMesh;
 use super::weld::keep_rows;
 use crate::error::Result;
-use crate::memory::{self, PIECE};
+use crate::memory::{self, PIECE, interrupt};
 use crate::mesh::generate::area_vector;
 
 impl WorldMesh {
@@ -30,6 +30,7 @@ impl WorldMesh {
             !range.items.is_empty()
         });
         self.measure_ranges();
+        interrupt::check();
 
         // Each vertex in use is marked with 1, and then given its new number.
         let mut numbers = memory::zeroed::<u32>(self.positions.len())?;

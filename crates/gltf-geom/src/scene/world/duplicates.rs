@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use bytemuck::Pod;
 
 use crate::error::Result;
-use crate::memory::{self, Threads};
+use crate::memory::{self, Threads, interrupt};
 
 /// About how many rows share one hash table, which then stays in the second-level cache.
 const ROWS_PER_TABLE: usize = 8192;
@@ -127,6 +127,7 @@ pub(super) fn first_equal(
         (starts.collect(), memory::prepared(rows)?);
     entries.resize(rows, [0; 2]);
     for (row, &hash) in hashes.iter().enumerate() {
+        interrupt::tick();
         let next = &mut next[table_of(hash)];
         entries[*next] = [hash, row as u32];
         *next += 1;
@@ -146,6 +147,7 @@ pub(super) fn first_equal(
         },
     )?;
     for [first, row] in entries {
+        interrupt::tick();
         hashes[row as usize] = first;
     }
     Ok(hashes)

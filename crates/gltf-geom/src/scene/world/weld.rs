@@ -6,7 +6,7 @@ use super::mesh::WorldMesh;
 use super::texturing::Texturing;
 use crate::error::{Result, require_at_most};
 use crate::kernel::{self, Level};
-use crate::memory::{self, PIECE};
+use crate::memory::{self, PIECE, interrupt};
 
 impl WorldMesh {
     /// Merges the vertices that are equal in every list, across primitives. -0 equals 0.
@@ -162,6 +162,7 @@ impl WorldMesh {
 /// Keeps these rows of `width` items, which must be in order.
 #[inline]
 pub(super) fn keep_rows<T: Copy>(list: &mut Vec<T>, width: usize, kept: &[u32]) {
+    interrupt::check();
     for (to, &from) in kept.iter().enumerate() {
         list.copy_within(
             from as usize * width..(from as usize + 1) * width,
