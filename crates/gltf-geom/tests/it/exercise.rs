@@ -314,7 +314,7 @@ impl Calls {
             .normals(Want::Always)
             .uvs(Want::Always)
             .colors(Want::Always)
-            .material_colors(true)
+            .material_factors(true)
             .fit_unit_box(true);
         for (name, options) in [
             ("flatten", Flatten::new()),
