@@ -15,7 +15,7 @@ const LONG_WORK: u64 = 64 << 20;
 
 const DOCTYPE: &[u8] = b"<!doctype html";
 
-/// An output that is made from the model at `input`, and never replaces it or its buffers.
+/// An output that is made from the model at `input`, and never replaces it or its files.
 pub struct Output {
     file: OutputFile,
     input: PathBuf,
@@ -24,7 +24,9 @@ pub struct Output {
 impl Output {
     /// Starts the file at `path`; `-` is standard output.
     pub fn create(path: &Path, input: &Path, asset: &Asset<'_>) -> Outcome<Self> {
-        let inputs = asset.buffer_files().chain([input]);
+        let images = asset.images().into_iter().flatten();
+        let images = images.filter_map(|image| image.file().ok()?);
+        let inputs = asset.buffer_files().chain([input]).chain(images);
         let file = match is_stdout(path) {
             true => OutputFile::stdout(inputs),
             false => OutputFile::create(path, inputs),

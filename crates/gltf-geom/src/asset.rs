@@ -8,8 +8,6 @@ use crate::accessor::Accessor;
 use crate::bytes::ByteSource;
 #[cfg(feature = "check")]
 use crate::check::{self, Report};
-#[cfg(feature = "convert")]
-use crate::convert::{Convert, Converted};
 use crate::decode::{self, Geometry, Need, Selection};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explanation, Subject};
@@ -175,14 +173,6 @@ impl<'a> Asset<'a> {
     ) -> Result<UploadPlan<'s>> {
         let primitives = Vec::from_iter(self.primitives());
         UploadPlan::new(&self.source, &options.into(), Some(layout), &primitives)
-    }
-
-    /// The same model with its geometry decompressed, or made smaller, ready to be written.
-    ///
-    /// See [`convert`](crate::convert) for an example.
-    #[cfg(feature = "convert")]
-    pub fn convert(&self, options: &Convert) -> Result<Converted<'_>> {
-        Converted::new(&self.source, options)
     }
 
     /// The scene as one mesh in world space: the triangles that a viewer shows.

@@ -90,6 +90,7 @@ pub use normalized::{normalize, quantize};
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/rust.md")]
 #[doc = include_str!("../../../docs/world.md")]
+#[cfg_attr(feature = "convert", doc = include_str!("../../../docs/convert.md"))]
 #[doc = include_str!("../../../docs/gpu.md")]
 #[doc = include_str!("../../../docs/check.md")]
 struct Manual;

@@ -6,7 +6,7 @@ use std::fmt;
 use super::accessors::{Accessors, Content, PrimitiveIds, References, Usage};
 use super::document::Edits;
 use super::extensions::Extensions;
-use super::geometry::{Converter, Geometry};
+use super::geometry::{Converter, Geometry, ROUNDING_COST};
 use super::images::{self, Found};
 use super::options::Convert;
 use super::precision::{Planner, Quantization};
@@ -14,14 +14,16 @@ use super::report::{Errors, Report};
 use super::vertex_set::VertexSet;
 use super::views::{Fate, Views};
 use crate::accessor::{Layout, Schedule};
+use crate::asset::Asset;
 use crate::element::ComponentType;
 use crate::error::Result;
 use crate::memory::Budget;
-use crate::source::Source;
+use crate::source::{Source, Window};
 
-/// Rounding a byte, and ordering one, take about as long as writing this many of fresh memory.
-const ROUNDING_COST: usize = 4;
+/// Ordering a byte takes about as long as writing this many bytes of fresh memory.
 const ORDERING_COST: usize = 16;
+/// Less work than this is not worth the threads for one vertex set.
+const LARGE_SET: usize = 16 << 20;
 
 /// A converted model, ready to be written.
 ///
@@ -36,8 +38,17 @@ pub struct Converted<'a> {
     report: Report,
 }
 
+impl Asset<'_> {
+    /// The same model with its geometry decompressed, or made smaller, ready to be written.
+    ///
+    /// See [`convert`](crate::convert) for an example.
+    pub fn convert(&self, options: &Convert) -> Result<Converted<'_>> {
+        Converted::new(&self.source, options)
+    }
+}
+
 impl<'a> Converted<'a> {
-    pub(crate) fn new(source: &'a Source<'a>, options: &Convert) -> Result<Self> {
+    fn new(source: &'a Source<'a>, options: &Convert) -> Result<Self> {
         options.validate()?;
         source.require_readable()?;
         let (budget, mut report) = (&mut source.budget(), Report::default());
@@ -145,7 +156,9 @@ fn spend_on_geometry(
             })
         })
     };
-    layouts().try_for_each(|layout| layout.spend(budget, layout.size_as(ComponentType::F32)))?;
+    // Values are held both as they were and as they will be.
+    layouts()
+        .try_for_each(|layout| layout.spend(budget, 2 * layout.size_as(ComponentType::F32)))?;
     source.unpack(layouts().flat_map(Layout::places), budget)
 }
 
@@ -158,19 +171,31 @@ fn convert_geometry<'s>(
     let mut geometries = Vec::from_iter(sets.iter().map(|_| Geometry::default()));
     let cost = usize::from(options.quantize) * ROUNDING_COST
         + usize::from(options.compresses()) * ORDERING_COST;
+    // Merely checking indices takes a fraction of the time.
+    let cost_of = |set: &VertexSet<'_>| {
+        set.decoded_size()
+            .saturating_mul(cost)
+            .max(set.decoded_size() / 4)
+    };
+    let total = sets.iter().map(cost_of).fold(0, usize::saturating_add);
+    let large = LARGE_SET.max(total / source.threads.count(total));
+
     let mut schedule = Schedule::new();
     for (number, (set, geometry)) in sets.iter().zip(&mut geometries).enumerate() {
+        let (cost, precision) = (cost_of(set), plan.by_set.get(number));
+        // A set that is more than one thread's share of the work has them all to itself.
+        let threads = (cost >= large && !source.has_remote()).then_some(source.threads);
         let converter = Converter {
             source,
             options,
             set,
-            precision: plan.by_set.get(number),
+            precision,
+            threads,
         };
-        // Merely checking indices takes a fraction of the time.
-        let cost = set
-            .decoded_size()
-            .saturating_mul(cost)
-            .max(set.decoded_size() / 4);
+        if threads.is_some() {
+            *geometry = converter.run(&mut Window::default())?;
+            continue;
+        }
         schedule.add(source, set.spans(), cost, (converter, geometry))?;
     }
     schedule

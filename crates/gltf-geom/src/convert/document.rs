@@ -69,7 +69,7 @@ impl Document<'_> {
             source.animations()?,
             source.images()?,
         );
-        let mut out = Writer::default();
+        let (mut out, mut outcome) = (Writer::default(), Ok(()));
         out.edit(Some(Json::root(text)), KEYS, |out, key| {
             out.unless_empty(key, |out| match key {
                 "extensionsUsed" => self.extension_names(out, &source.document.extensions_used),
@@ -97,14 +97,16 @@ impl Document<'_> {
                 "images" => out.array(images.iter().enumerate(), |out, (index, image)| {
                     self.image(out, index, image)
                 }),
-                "accessors" => out.array(&self.edits.accessors, |out, &(id, origin)| {
-                    self.accessor(out, id, origin)
-                }),
+                "accessors" => {
+                    let write =
+                        |out: &mut Writer, &(id, origin): &_| self.accessor(out, id, origin);
+                    outcome = out.long_array(source.threads, &self.edits.accessors, write);
+                }
                 "bufferViews" => out.array(&self.body.parts, |out, part| self.view(out, part)),
                 _ => self.buffers(out),
             });
         });
-        Ok(out.0)
+        outcome.map(|()| out.0)
     }
 
     fn reference(&self, out: &mut Writer, key: &str, id: Option<Id>) {

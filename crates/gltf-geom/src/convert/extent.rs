@@ -134,7 +134,12 @@ pub(super) fn measure(
                 .spend(work as u64, size_of::<u32>())
                 .map_err(|error| member.primitive.blame(error))?;
         }
-        schedule.add(source, set.spans(), set.decoded_size(), (set, extent))?;
+        schedule.add(
+            source,
+            set.spans(),
+            set.decoded_size().saturating_mul(2),
+            (set, extent),
+        )?;
     }
     schedule.run(|window, (), (set, extent)| extent.measure(source, window, set, &placements))?;
 

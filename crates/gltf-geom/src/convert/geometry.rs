@@ -14,10 +14,12 @@ use super::vertex_set::{Attribute, Draw, Semantic, VertexSet, is_draco};
 use crate::element::ComponentType::{F32, I8, I16, U8, U16, U32};
 use crate::element::Format;
 use crate::error::Result;
-use crate::memory;
+use crate::memory::{self, Threads};
 use crate::mesh::{Meaning, Mode};
 use crate::source::{Place, Source, Window};
 
+/// Rounding a byte takes about as long as writing this many bytes of fresh memory.
+pub(super) const ROUNDING_COST: usize = 4;
 /// Colours have no bound to choose. They become bytes if they came from bytes, and otherwise 16 bits.
 const COLOR_ERROR: f64 = 1.0 / 65535.0;
 /// A morphed direction keeps its bound for as long as morphing leaves it this long.
@@ -39,6 +41,8 @@ pub(super) struct Converter<'a, 's> {
     pub set: &'a VertexSet<'s>,
     /// `None` unless quantizing.
     pub precision: Option<&'a Precision>,
+    /// The threads for a set that has them to itself.
+    pub threads: Option<Threads>,
 }
 
 /// The greatest errors in a set's own units: those of its values, and then of their morph offsets.
@@ -54,10 +58,27 @@ struct LocalErrors {
 impl<'s> Converter<'_, 's> {
     pub fn run(&self, window: &mut Window) -> Result<Geometry<'s>> {
         let (set, mut local) = (self.set, LocalErrors::default());
-        let mut changed = memory::with_capacity(set.attributes.len())?;
-        for attribute in &set.attributes {
-            changed.push(self.attribute(window, attribute, &mut local)?);
-        }
+        let convert = |window: &mut Window, attribute: &Attribute| {
+            let mut errors = LocalErrors::default();
+            Ok((self.attribute(window, attribute, &mut errors)?, errors))
+        };
+        let converted: Vec<_> = match self.threads {
+            Some(threads) => {
+                let work = set.decoded_size().saturating_mul(ROUNDING_COST);
+                threads.map(work, &set.attributes, |it| {
+                    convert(&mut Window::default(), it)
+                })?
+            }
+            None => set
+                .attributes
+                .iter()
+                .map(|it| convert(window, it))
+                .collect::<Result<_>>()?,
+        };
+        converted
+            .iter()
+            .for_each(|(_, errors)| local.include(errors));
+        let mut changed = Vec::from_iter(converted.into_iter().map(|(array, _)| array));
         if let Some(precision) = self.precision {
             local.has_moved_weights = self.weights(window, precision, &mut changed)?;
         }
@@ -163,10 +184,9 @@ impl<'s> Converter<'_, 's> {
             return Ok(None);
         }
 
-        let angle = 2.0
-            * ((self.options.normal_degrees().min(90.0).to_radians() / 2.0).tan()
-                / precision.stretch.anisotropy)
-                .atan();
+        // An uneven scale multiplies the tangent of half an angle by at most its anisotropy.
+        let in_world = self.options.normal_degrees().min(90.0).to_radians() - precision.weight_turn;
+        let angle = 2.0 * ((in_world / 2.0).tan() / precision.stretch.anisotropy).atan();
         let is_morphed = || {
             self.set
                 .attributes
@@ -405,12 +425,16 @@ impl<'s> Converter<'_, 's> {
                     .flatten()
                     .for_each(|index| *index = firsts[*index as usize]);
             }
+            let triangles = lists
+                .iter_mut()
+                .zip(&set.draws)
+                .filter(|(list, draw)| usage_of(draw, list.len()) == Usage::Triangles);
+            order::sort_triangles(
+                triangles.map(|(list, _)| list),
+                set.count,
+                self.threads.unwrap_or(Threads::ONE),
+            )?;
             let mut numbering = FirstUse::new(set.count)?;
-            for (list, draw) in lists.iter_mut().zip(&set.draws) {
-                if usage_of(draw, list.len()) == Usage::Triangles {
-                    numbering.sort_triangles(list)?;
-                }
-            }
             lists.iter_mut().for_each(|list| numbering.renumber(list));
             numbering.into_order(!merges)
         };
@@ -437,14 +461,21 @@ impl<'s> Converter<'_, 's> {
 }
 
 impl LocalErrors {
+    fn include(&mut self, other: &Self) {
+        let max = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0]), a[1].max(b[1])];
+        self.position = max(self.position, other.position);
+        self.morphed_direction = max(self.morphed_direction, other.morphed_direction);
+        self.direction = self.direction.max(other.direction);
+        self.uv = self.uv.max(other.uv);
+    }
+
     fn in_world(&self, precision: &Precision, uv_scale: f64) -> Errors {
         // An unbounded factor leaves values exact, and must not make their error NaN.
         let times = |error: f64, factor: f64| if error == 0.0 { 0.0 } else { error * factor };
         let morphed = |[own, offset]: [f64; 2]| own + times(offset, precision.morph);
-        let weights = if self.has_moved_weights {
-            precision.weight_error
-        } else {
-            0.0
+        let (weights, turn) = match self.has_moved_weights {
+            true => (precision.weight_error, precision.weight_turn),
+            false => (0.0, 0.0),
         };
         let angle = self.direction.max(
             (morphed(self.morphed_direction) / SHORTEST_MORPHED)
@@ -455,10 +486,8 @@ impl LocalErrors {
             position: times(morphed(self.position), precision.stretch.scale)
                 + weights
                 + precision.matrix_error,
-            normal: 2.0
-                * times((angle / 2.0).tan(), precision.stretch.anisotropy)
-                    .atan()
-                    .to_degrees(),
+            normal: (2.0 * times((angle / 2.0).tan(), precision.stretch.anisotropy).atan() + turn)
+                .to_degrees(),
             uv: times(self.uv, uv_scale),
         }
     }

@@ -5,7 +5,10 @@ use meshoptimizer_rs::{Positions, optimize_vertex_cache_strip, spatial_sort_rema
 use super::array::Array;
 use super::encode::{failed, workspace};
 use crate::error::Result;
-use crate::memory;
+use crate::memory::{self, Threads};
+
+/// Ordering an index takes about as long as writing this many bytes of fresh memory.
+const SORTING_COST: usize = 64;
 
 /// Numbers vertices in the order in which indices first name them, which is best for fetching.
 pub(super) struct FirstUse {
@@ -43,30 +46,70 @@ impl FirstUse {
         self.order
     }
 
-    /// Orders triangles for the vertex cache, in strips. This must have numbered nothing yet.
-    pub fn sort_triangles(&mut self, indices: &mut Vec<u32>) -> Result<()> {
-        // The optimizer's time goes with the vertex count, which other primitives may share.
-        let is_partial = indices.len() < self.numbers.len();
-        if is_partial {
-            self.renumber(indices);
+    /// Orders some of the triangles of all the vertices. This must have numbered nothing yet.
+    fn sort_part(&mut self, indices: &mut [u32]) -> Result<()> {
+        // The optimizer's time goes with the vertex count, so it is given only those in use.
+        self.renumber(indices);
+        let sorted = optimize_vertex_cache_strip(indices, self.order.len(), &mut workspace());
+        for (index, number) in indices.iter_mut().zip(sorted.map_err(failed)?) {
+            *index = self.order[number as usize];
         }
-        let vertices = if is_partial {
-            self.order.len()
-        } else {
-            self.numbers.len()
-        };
-        *indices =
-            optimize_vertex_cache_strip(indices, vertices, &mut workspace()).map_err(failed)?;
-        if is_partial {
-            indices
-                .iter_mut()
-                .for_each(|index| *index = self.order[*index as usize]);
-            self.order
-                .drain(..)
-                .for_each(|vertex| self.numbers[vertex as usize] = 0);
-        }
+        self.order
+            .drain(..)
+            .for_each(|vertex| self.numbers[vertex as usize] = 0);
         Ok(())
     }
+}
+
+/// Orders each list's triangles for the vertex cache, in strips.
+pub(super) fn sort_triangles<'l>(
+    lists: impl Iterator<Item = &'l mut Vec<u32>>,
+    vertices: usize,
+    threads: Threads,
+) -> Result<()> {
+    let (mut parts, mut work) = (Vec::new(), 0_usize);
+    for list in lists {
+        let length = part_length(list, vertices)?;
+        work = work.saturating_add(list.len().saturating_mul(SORTING_COST));
+        parts.extend(list.chunks_mut(length));
+    }
+    threads.for_each(
+        work,
+        parts.into_iter(),
+        |numbering: &mut Option<FirstUse>, part| match numbering {
+            Some(numbering) => numbering.sort_part(part),
+            None => numbering.insert(FirstUse::new(vertices)?).sort_part(part),
+        },
+    )
+}
+
+/// How many of a list's indices to order at a time, so that threads can share a long one.
+///
+/// Each vertex that two parts use costs bytes, so a list is cut only where few are. That does not
+/// depend on the number of threads, and so nor does the output.
+fn part_length(indices: &[u32], vertices: usize) -> Result<usize> {
+    const SHORTEST_PART: usize = 3 << 15;
+    const MOST_PARTS: usize = 8;
+    /// The parts may repeat one vertex in this many.
+    const REPEATS: usize = 25;
+
+    let mut count = 1 << (indices.len() / SHORTEST_PART).clamp(1, MOST_PARTS).ilog2();
+    while count > 1 && vertices <= 4 * indices.len() {
+        let length = (indices.len() / 3).div_ceil(count) * 3;
+        let (mut last_part, mut distinct, mut in_parts) = (memory::zeroed::<u8>(vertices)?, 0, 0);
+        for (part, indices) in (1..).zip(indices.chunks(length)) {
+            for &index in indices {
+                let last = std::mem::replace(&mut last_part[index as usize], part);
+                distinct += usize::from(last == 0);
+                in_parts += usize::from(last != part);
+            }
+        }
+        if in_parts - distinct <= distinct / REPEATS {
+            return Ok(length);
+        }
+        count /= 2;
+    }
+    Ok(indices.len().max(1))
 }
 
 /// For each vertex, the first that equals it in every array.

@@ -25,6 +25,8 @@ const HALF_DIAGONAL: f64 = 0.866_025_403_784_438_7;
 /// The shares of the bound that skin weights, and matrices of floats, may use up.
 const WEIGHT_SHARE: f64 = 0.75;
 const MATRIX_SHARE: f64 = 0.25;
+/// The share of the bound on normals that skin weights may use up.
+const WEIGHT_TURN_SHARE: f64 = 0.25;
 
 /// How the meshes that share vertices or a skin are quantized. They share a grid, so that vertices
 /// that coincide still do.
@@ -38,7 +40,9 @@ pub(super) struct Precision {
     pub weights: Option<ComponentType>,
     /// The furthest that rounding the weights to that type can move a vertex in the world.
     pub weight_error: f64,
-    /// The same for rounding the matrices that undo the grid.
+    /// The most that it can turn a normal, in radians.
+    pub weight_turn: f64,
+    /// The furthest that rounding the matrices that undo the grid can move a vertex.
     pub matrix_error: f64,
     pub stretch: Stretch,
     /// The greatest sum of the magnitudes of the morph weights.
@@ -66,6 +70,7 @@ struct Group {
     /// Whether some positions have been rounded already, so that all are left alone.
     is_rounded: bool,
     keeps_units: bool,
+    has_normals: bool,
     targets: usize,
     morph_weight: f64,
     /// The most weights that a vertex has.
@@ -99,11 +104,10 @@ impl Planner<'_, '_> {
         }
         let instances = self.add_nodes(&mut groups, &group_of, &graph, budget)?;
         self.add_mesh_weights(&mut groups, &group_of)?;
-        let compresses = self.options.compresses();
         let precisions = Vec::from_iter(
             groups
                 .iter()
-                .map(|group| group.precision(position_bound, compresses)),
+                .map(|group| group.precision(position_bound, self.options)),
         );
 
         let by_set = self
@@ -159,6 +163,10 @@ impl Planner<'_, '_> {
     fn add_set(&self, group: &mut Group, set: &VertexSet<'_>, extent: &Extent) {
         group.extent.add(extent);
         group.keeps_units |= set.keeps_units;
+        group.has_normals |= set
+            .attributes
+            .iter()
+            .any(|it| it.semantic == Semantic::Normal);
         for attribute in set
             .attributes
             .iter()
@@ -312,6 +320,7 @@ impl Group {
         stretch: None,
         is_rounded: false,
         keeps_units: false,
+        has_normals: false,
         targets: 0,
         // Programs set weights up to 1 whether or not the file does.
         morph_weight: 1.0,
@@ -339,7 +348,8 @@ impl Group {
         )
     }
 
-    fn precision(&self, bound: f64, compresses: bool) -> Precision {
+    fn precision(&self, bound: f64, options: &Convert) -> Precision {
+        let compresses = options.compresses();
         // A mesh that no node places is taken at its own size, and has nowhere to undo a grid.
         let stretch = self.stretch.unwrap_or(Stretch::NONE);
         let morph = if self.targets == 0 {
@@ -355,12 +365,21 @@ impl Group {
 
         // Rounding weights so that they keep their sum changes them by half a unit each, on average.
         let reach = self.reach + stretch.scale * displacement;
-        let weight_error = |component: ComponentType| {
-            reach * self.influences as f64 / 2.0 / f64::from(component.divisor())
+        let change = |component: ComponentType| {
+            self.influences as f64 / 2.0 / f64::from(component.divisor())
         };
-        let weights = [U8, U16]
-            .into_iter()
-            .find(|&it| weight_error(it) <= WEIGHT_SHARE * bound);
+        let weight_error = |component| reach * change(component);
+        let weight_turn = |component| {
+            if self.has_normals {
+                stretch.anisotropy * change(component)
+            } else {
+                0.0
+            }
+        };
+        let weights = [U8, U16].into_iter().find(|&it| {
+            weight_error(it) <= WEIGHT_SHARE * bound
+                && weight_turn(it).to_degrees() <= WEIGHT_TURN_SHARE * options.normal_degrees()
+        });
         // Without a skin, nothing says how far apart a program will move the joints.
         let weights = weights.filter(|_| self.reach > 0.0 && self.extent.is_finite);
         let mut precision = Precision {
@@ -369,6 +388,7 @@ impl Group {
             offsets: Rounding::None,
             weights,
             weight_error: weights.map_or(0.0, weight_error),
+            weight_turn: weights.map_or(0.0, weight_turn),
             matrix_error: 0.0,
             stretch,
             morph,

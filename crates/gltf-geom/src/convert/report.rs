@@ -1,6 +1,6 @@
 //! What a conversion measured, and what it could not do.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
@@ -19,7 +19,7 @@ pub struct Report {
 }
 
 /// How far values are from the originals, at most.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Errors {
     /// The distance that a vertex moves, in world units.

@@ -1,6 +1,12 @@
 //! Writes compact JSON, most of it copied from the input's text.
 
 use crate::document::Json;
+use crate::error::Result;
+use crate::memory::Threads;
+
+/// Writing an item takes about as long as writing this many bytes of fresh memory.
+const ITEM_COST: usize = 2 << 10;
+const ITEMS_PER_PIECE: usize = 64;
 
 /// Commas are added where they are needed.
 #[derive(Default)]
@@ -23,13 +29,16 @@ impl Writer {
     pub fn string(&mut self, text: impl AsRef<[u8]>) {
         let out = self.next();
         out.push(b'"');
-        for &byte in text.as_ref() {
-            match byte {
-                b'"' | b'\\' => out.extend([b'\\', byte]),
-                ..b' ' => out.extend(format!("\\u{byte:04x}").bytes()),
-                _ => out.push(byte),
-            }
+        let mut rest = text.as_ref();
+        while let Some(position) = rest
+            .iter()
+            .position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+        {
+            out.extend_from_slice(&rest[..position]);
+            out.extend(format!("\\u{:04x}", rest[position]).bytes());
+            rest = &rest[position + 1..];
         }
+        out.extend_from_slice(rest);
         out.push(b'"');
     }
 
@@ -62,6 +71,24 @@ impl Writer {
         self.next().push(b'[');
         items.into_iter().for_each(|item| write(self, item));
         self.0.push(b']');
+    }
+
+    /// Like [`Self::array`], with the items shared among threads.
+    pub fn long_array<T: Sync>(
+        &mut self,
+        threads: Threads,
+        items: &[T],
+        write: impl Fn(&mut Self, &T) + Sync,
+    ) -> Result<()> {
+        let write_piece = |piece: &&[T]| {
+            let mut out = Self::default();
+            piece.iter().for_each(|item| write(&mut out, item));
+            Ok(out.0)
+        };
+        let pieces = Vec::from_iter(items.chunks(ITEMS_PER_PIECE));
+        let pieces = threads.map(items.len().saturating_mul(ITEM_COST), &pieces, write_piece)?;
+        self.array(pieces, |out, piece| out.next().extend_from_slice(&piece));
+        Ok(())
     }
 
     /// Writes a member, and takes it back if its value is empty, which glTF does not allow.

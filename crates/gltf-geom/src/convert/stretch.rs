@@ -47,6 +47,18 @@ impl Stretch {
         }
     }
 
+    fn of_scale(scale: DVec3) -> Self {
+        let (least, greatest) = (scale.abs().min_element(), scale.abs().max_element());
+        Self {
+            scale: greatest,
+            anisotropy: if least > 0.0 {
+                or_infinite(greatest / least)
+            } else {
+                1.0
+            },
+        }
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             scale: self.scale.max(other.scale),
@@ -125,7 +137,7 @@ impl Motion {
                 let scale = (0..3)
                     .map(|axis| peak(channel, 3, axis))
                     .fold(0.0, f64::max);
-                let of_key = |key| Stretch::of(DMat3::from_diagonal(Vec3::from_slice(key).into()));
+                let of_key = |key| Stretch::of_scale(Vec3::from_slice(key).into());
                 let known = self.scale.unwrap_or(Stretch::EMPTY).max(Stretch {
                     scale,
                     anisotropy: 1.0,

@@ -16,7 +16,7 @@ use crate::memory::{self, Budget};
 use crate::source::{Source, Window};
 
 /// Compressed views are closed at this size, so that threads can share both encoding and decoding.
-const VIEW_SIZE: usize = 1 << 20;
+const VIEW_SIZE: usize = 512 << 10;
 /// Encoding a byte takes about as long as writing this many bytes of fresh memory.
 const ENCODING_COST: usize = 8;
 
@@ -411,7 +411,7 @@ impl<'s> Packer<'s> {
     }
 
     fn place(&mut self, usage: Usage, array: Array<'s>) -> Location {
-        const SAMPLE: usize = 256;
+        const SAMPLE: usize = 64;
         let (kind, bytes) = ((usage, array.stride, array.filter), array.bytes());
         let ends = (
             &bytes[..bytes.len().min(SAMPLE)],

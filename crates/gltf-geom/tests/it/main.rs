@@ -3,6 +3,8 @@
 mod allocator;
 mod budget;
 mod check;
+#[cfg(feature = "convert")]
+mod convert;
 mod damage;
 mod document;
 #[cfg(feature = "draco")]
