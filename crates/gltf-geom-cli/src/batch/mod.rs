@@ -9,8 +9,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gltf_geom::batch::{Progress, Totals};
-use gltf_geom::export::FileFormat;
+use gltf_geom::convert::Convert;
+use gltf_geom::export::{Export, FileFormat};
 
+use crate::convert::Storing;
 use crate::failure::{Failure, InFile, Outcome, hint, say};
 use crate::input::{Reading, size};
 use crate::output;
@@ -24,6 +26,7 @@ use supervisor::Worker;
 Examples:
   gltf-geom batch models -o meshes
   gltf-geom batch models -o clouds --format ply --samples 8192 --fit --material-colors
+  gltf-geom batch models -o small --convert --quantize --compress meshopt
   find . -name '*.glb' | gltf-geom batch --list - -o meshes --format obj
 
 models/chairs/a.glb becomes meshes/chairs/a.glb.npz, and gets a line in meshes/manifest.jsonl.
@@ -46,6 +49,10 @@ pub struct Batch {
     #[arg(long, default_value = "npz")]
     format: FileFormat,
 
+    /// Write each model whole, as the `convert` command does, in place of a flattened mesh
+    #[arg(long, conflicts_with = "format")]
+    convert: bool,
+
     /// The memory for all the models in progress, such as 8G [default: half of the machine's or job's]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<u64>,
@@ -55,6 +62,9 @@ pub struct Batch {
 
     #[command(flatten)]
     shaping: Shaping,
+
+    #[command(flatten)]
+    storing: Storing,
 }
 
 impl Batch {
@@ -63,11 +73,29 @@ impl Batch {
             return self.work(&worker, reading);
         }
         output::require_folder(&self.output)?;
+        self.require_one_kind()?;
         let read = |path: &PathBuf| {
             list::read(path).map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))
         };
         let list = self.list.as_ref().map(read).transpose()?;
         supervisor::supervise(&list.unwrap_or_default())
+    }
+
+    /// Refuses options that the chosen kind of output would ignore.
+    fn require_one_kind(&self) -> Outcome {
+        let export = self.shaping.export(self.format, self.posing.pose());
+        let is_default =
+            serde_json::to_value(export)? == serde_json::to_value(Export::new(self.format))?;
+        let message = match self.convert {
+            true if !is_default => {
+                "options that pose, flatten or sample cannot be used with --convert"
+            }
+            false if self.storing.options() != Convert::new() => {
+                "--dequantize, --quantize and --compress need --convert"
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(message.into()))
     }
 
     fn work(&self, worker: &Worker, reading: &Reading) -> Outcome {
@@ -76,6 +104,7 @@ impl Batch {
         let mut batch = gltf_geom::batch::Batch::new(&self.output, self.format)
             .options(reading.options())
             .export(self.shaping.export(self.format, self.posing.pose()))
+            .convert(self.convert.then(|| self.storing.options()))
             .after_crash(worker.is_after_crash());
         if let Some(memory) = self.memory.or_else(memory::default_total) {
             batch = batch.memory(memory);

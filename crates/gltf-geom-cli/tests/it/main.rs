@@ -3,6 +3,7 @@
 mod batch;
 mod batch_files;
 mod check;
+mod convert;
 mod dump;
 mod explain;
 mod export;

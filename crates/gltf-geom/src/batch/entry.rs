@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{paths, stamp};
+use crate::convert::Errors;
 use crate::scene::Bounds;
 
 pub(super) const VERSION: u32 = 1;
@@ -64,6 +65,9 @@ pub struct Converted {
     /// The attributes and materials that could not be used, and were treated as absent.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// For a model that was [rewritten whole](super::Batch::convert): what quantizing did to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errors: Option<Errors>,
     /// How many external buffers the model has, and external images if the output needs those.
     pub buffers: usize,
     /// A digest of the options, and of the sizes and times of the model and its buffers.

@@ -42,6 +42,7 @@ pub use progress::{Progress, Totals};
 use run::Run;
 
 use crate::asset::Options;
+use crate::convert::Convert;
 use crate::error::{Error, Result};
 use crate::export::{self, Export, FileFormat};
 use crate::scene::{Flatten, Pose};
@@ -64,6 +65,7 @@ impl Batch {
             output: output.into(),
             recipe: Recipe {
                 export: Export::new(format),
+                convert: None,
             },
             options: Options::new(),
             memory: 4 << 30,
@@ -92,6 +94,13 @@ impl Batch {
     /// What to write of each model, in place of the format and the two options above.
     pub fn export(mut self, export: Export) -> Self {
         self.recipe.export = export;
+        self
+    }
+
+    /// Writes each model whole, as a GLB with its geometry [converted](crate::convert), in place of
+    /// any export.
+    pub fn convert(mut self, options: impl Into<Option<Convert>>) -> Self {
+        self.recipe.convert = options.into();
         self
     }
 
@@ -136,7 +145,7 @@ impl Batch {
         }
 
         let inputs = Inputs::find(inputs, &real_folder);
-        if inputs.are_in_output && self.recipe.export.format == FileFormat::Glb {
+        if inputs.are_in_output && self.recipe.format() == FileFormat::Glb {
             return Err(Error::usage(
                 "the inputs are in the output folder, where GLB outputs would be taken for them",
             ));

@@ -6,8 +6,10 @@ use std::path::Path;
 use super::entry::Converted;
 use super::loader;
 use crate::asset::Asset;
+use crate::convert::{self, Convert};
 use crate::error::{ErrorKind, Result};
 use crate::export::{Export, FileFormat, Prepared};
+use crate::mesh::Mode;
 use crate::scene::{Pose, WorldMesh};
 
 /// Raise this whenever a release corrects what is written, so that older outputs are redone.
@@ -22,33 +24,53 @@ const PER_SAMPLED_TRIANGLE: u64 = 8;
 #[derive(Debug, Clone)]
 pub(super) struct Recipe {
     pub export: Export,
+    /// How to rewrite each model as a whole GLB, in place of exporting it.
+    pub convert: Option<Convert>,
 }
 
 /// One model's output, ready to be written.
-pub(super) struct Product {
-    prepared: Prepared,
+pub(super) struct Product<'a> {
+    content: Content<'a>,
     /// The manifest's fields, but for those about files.
     pub summary: Converted,
 }
 
+enum Content<'a> {
+    Export(&'a Prepared),
+    Model(&'a convert::Converted<'a>),
+}
+
 impl Recipe {
     pub fn require_valid(&self) -> Result<()> {
-        self.export.require_valid()
+        match &self.convert {
+            Some(convert) => convert.validate(),
+            None => self.export.require_valid(),
+        }
     }
 
     pub fn extension(&self) -> &'static str {
-        self.export.format.extension()
+        self.format().extension()
+    }
+
+    pub fn format(&self) -> FileFormat {
+        self.convert
+            .as_ref()
+            .map_or(self.export.format, |_| FileFormat::Glb)
     }
 
     /// Text that differs whenever the output would.
     pub fn fingerprint(&self) -> String {
-        serde_json::json!([REVISION, self.export]).to_string()
+        match &self.convert {
+            Some(convert) => serde_json::json!([REVISION, "convert", convert]).to_string(),
+            None => serde_json::json!([REVISION, self.export]).to_string(),
+        }
     }
 
     /// The files beside the model that its output may depend on.
     pub fn files<'a>(&self, asset: &'a Asset<'_>) -> impl Iterator<Item = &'a Path> + use<'a> {
         let flatten = &self.export.flatten;
-        let reads_images = flatten.material_colors && !flatten.material_factors;
+        let reads_images =
+            self.convert.is_some() || (flatten.material_colors && !flatten.material_factors);
         let images = reads_images.then(|| asset.images().ok()).flatten();
         let images = images.into_iter().flatten();
         let files: Vec<_> = asset.buffer_files().collect();
@@ -57,8 +79,22 @@ impl Recipe {
             .chain(images.filter_map(|image| image.file().ok()?))
     }
 
-    /// Makes the output within `memory` bytes.
-    pub fn make(&self, mut asset: Asset<'_>, memory: u64) -> Result<Product> {
+    /// Makes the output within `memory` bytes, and hands it to `save`.
+    pub fn make<T>(
+        &self,
+        mut asset: Asset<'_>,
+        memory: u64,
+        save: impl FnOnce(Product<'_>) -> T,
+    ) -> Result<T> {
+        if let Some(options) = &self.convert {
+            loader::confine(&mut asset, memory, true)?;
+            let model = asset.convert(options)?;
+            let summary = summarize(&asset, model.report())?;
+            return Ok(save(Product {
+                content: Content::Model(&model),
+                summary,
+            }));
+        }
         let export = &self.export;
         let is_animated = export.pose != Pose::new() || export.clip_rate.is_some();
         loader::confine(&mut asset, memory, is_animated)?;
@@ -84,14 +120,44 @@ impl Recipe {
         let mut prepared = export.sample(surface)?;
         export.fill_keys(&mut prepared);
         summary.left_out.extend(prepared.losses());
-        Ok(Product { prepared, summary })
+        Ok(save(Product {
+            content: Content::Export(&prepared),
+            summary,
+        }))
     }
 }
 
-impl Product {
+impl Product<'_> {
     pub fn write(&self, out: impl Write + Send) -> Result<()> {
-        self.prepared.write(out)
+        match self.content {
+            Content::Export(prepared) => prepared.write(out),
+            Content::Model(model) => model.write_glb(out).map(drop),
+        }
     }
+}
+
+/// The manifest's fields for a model that is rewritten whole. Each mesh counts once.
+fn summarize(asset: &Asset<'_>, report: &convert::Report) -> Result<Converted> {
+    let mut summary = Converted {
+        unit: 1.0,
+        errors: Some(report.errors),
+        warnings: report.warnings.iter().map(ToString::to_string).collect(),
+        ..Converted::default()
+    };
+    for primitive in asset
+        .summary()?
+        .meshes
+        .iter()
+        .flat_map(|mesh| &mesh.primitives)
+    {
+        summary.vertices += primitive.vertices as usize;
+        *match primitive.mode.map(Mode::corners) {
+            Some(1) => &mut summary.points,
+            Some(2) => &mut summary.lines,
+            _ => &mut summary.triangles,
+        } += primitive.items as usize;
+    }
+    Ok(summary)
 }
 
 fn require_memory_to_sample(mesh: &WorldMesh, count: usize, total: u64) -> Result<()> {

@@ -182,15 +182,16 @@ impl Attempt<'_> {
                 self.run.recipe.files(&asset),
             );
             let buffers = self.run.recipe.files(&asset).count();
-            let mut product = self.run.recipe.make(asset, memory)?;
-            (product.summary.stamp, product.summary.buffers) = (stamp, buffers);
-            Ok(self.save(&product, name))
+            self.run.recipe.make(asset, memory, |mut product| {
+                (product.summary.stamp, product.summary.buffers) = (stamp, buffers);
+                self.save(&product, name)
+            })
         });
         saved.map_err(Failure::Model)?
     }
 
     /// Writes the product under `wanted`, or under a numbered name if someone else's file is there.
-    fn save(&self, product: &Product, wanted: &str) -> Result<Entry, Failure> {
+    fn save(&self, product: &Product<'_>, wanted: &str) -> Result<Entry, Failure> {
         let (folder, mut name) = (self.run.folder, wanted.to_owned());
         let line = |name: &str, size| {
             let mut converted = product.summary.clone();
