@@ -112,6 +112,17 @@ def loader(task: str, summary: str, fault: str, tolerance: float) -> Job:
     return Job(summary, ["medium", "parts"], contenders, runs=3, tolerance=tolerance)
 
 
+def transform_command(job: str) -> Contender:
+    """glTF-Transform in a process of its own."""
+    return Contender(
+        "gltf-transform",
+        "peer",
+        lambda: [command(*node("workers/convert.mjs"), job, "{file}", "{out}")],
+    )
+
+
+CONVERT = ["convert", "{file}", "-o", "{out}"]
+GLTFPACK = ["-i", "{file}", "-o", "{out}", "-cc", "-kn", "-km", "-ke"]
 CGLTF = Contender(
     "cgltf",
     "peer",
@@ -279,6 +290,30 @@ JOBS = {
         [command_line("view", "{file}", "-o", "{out}")],
         runs=3,
         output=("model.html", outputs.size),
+    ),
+    "shrink": Job(
+        "quantize, reorder and compress with meshopt, from process start to exit",
+        EXPORTED,
+        [
+            command_line(*CONVERT, "--quantize", "--compress", "meshopt"),
+            Contender(
+                "gltfpack",
+                "peer",
+                lambda: [command(program("gltfpack"), *GLTFPACK)],
+                fault="it drops triangles that have no area",
+            ),
+            transform_command("shrink"),
+        ],
+        runs=3,
+        output=("small.glb", outputs.converted),
+        lossy=("triangles",),
+    ),
+    "decompress": Job(
+        "turn a Draco file into a plain GLB, from process start to exit",
+        ["parts+draco", "whole+draco"],
+        [command_line(*CONVERT), transform_command("decompress")],
+        runs=3,
+        output=("plain.glb", outputs.converted),
     ),
     "batch": Job(
         "convert a tree of models to binary PLY, on all cores",

@@ -43,3 +43,14 @@ def glb(path: Path) -> dict[str, int]:
 def size(path: Path) -> dict[str, int]:
     files = path.iterdir() if path.is_dir() else [path]
     return {"bytes": sum(file.stat().st_size for file in files)}
+
+
+def converted(path: Path) -> dict[str, int]:
+    """The triangles that a GLB file's nodes place, and its size."""
+    with path.open("rb") as file:
+        document = json.loads(file.read(int.from_bytes(file.read(20)[12:16], "little")))
+    meshes = [node["mesh"] for node in document["nodes"] if "mesh" in node]
+    primitives = [p for mesh in meshes for p in document["meshes"][mesh]["primitives"]]
+    lists = [p.get("indices", p["attributes"]["POSITION"]) for p in primitives]
+    corners = sum(document["accessors"][index]["count"] for index in lists)
+    return {"triangles": corners // 3, "output_bytes": path.stat().st_size}
