@@ -12,6 +12,7 @@ from . import document
 from ._accessor import Accessor, Explanation
 from ._asset import Asset, load, open
 from ._check import Message, Report, check
+from ._convert import Conversion, Deviation, convert
 from ._decoded import DecodedPrimitive
 from ._errors import (
     BudgetError,
@@ -43,7 +44,9 @@ __all__ = [
     "Animation",
     "Asset",
     "BudgetError",
+    "Conversion",
     "DecodedPrimitive",
+    "Deviation",
     "Error",
     "Explanation",
     "Field",
@@ -67,6 +70,7 @@ __all__ = [
     "UsageError",
     "Vertices",
     "check",
+    "convert",
     "document",
     "load",
     "normalize",

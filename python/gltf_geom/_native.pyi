@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from ._accessor import Place
 from ._arrays import Bytes, Floats, Indices
 from ._check import Severity
+from ._convert import Storing
 from ._decoded import Span
 from ._gpu import Field
 from ._mesh import BinaryOutput, Mesh
@@ -31,6 +32,7 @@ __all__ = [
     "check",
     "clip",
     "clips",
+    "convert",
     "decode",
     "describe_accessor",
     "describe_primitive",
@@ -118,6 +120,9 @@ class Texturing:
 def check(
     source: str | bytes, reading: Reading
 ) -> tuple[list[_Message], _Fields, str]: ...
+def convert(
+    asset: Asset, storing: Storing, path: str | None, file: BinaryOutput | None
+) -> tuple[bytes | None, int, int, list[float], list[float], list[str]]: ...
 def flatten(asset: Asset, pose: Pose, options: Flatten) -> _Fields: ...
 def bounds(mesh: Mesh) -> Floats | None: ...
 def sample(mesh: Mesh, count: int, seed: int, face_normals: bool) -> _Fields: ...

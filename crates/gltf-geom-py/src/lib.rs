@@ -10,6 +10,7 @@ mod array;
 mod asset;
 mod attributes;
 mod check;
+mod convert;
 mod decoded;
 mod error;
 mod fields;
@@ -31,6 +32,7 @@ mod native {
         accessor::{describe_accessor, explain, read_accessor},
         asset::Asset,
         check::check,
+        convert::convert,
         decoded::decode,
         fields::field,
         flatten::{Flatten, Pose, Poser, flatten},

@@ -311,7 +311,7 @@ pub fn write(mesh: Mesh<'_>, format: &str, file: Py<PyAny>) -> PyResult<()> {
 const PIECE: usize = 1 << 20;
 
 /// A Python file that is open for writing bytes.
-struct File(Py<PyAny>);
+pub struct File(pub Py<PyAny>);
 
 impl Write for File {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
