@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Stdio;
 
 use gltf_geom::batch::Batch;
@@ -15,14 +15,15 @@ use crate::program::{SAMPLE, command, run};
 
 pub const BATCH: [&str; 6] = ["batch", "in", "-o", "out", "--format", "ply"];
 
-/// The manifest's lines, by their input's path below `folder`. None may appear twice.
+/// The manifest's lines, by their input's path below `folder` with slashes. None may appear twice.
 pub fn manifest(folder: &Path) -> BTreeMap<String, Value> {
     let text = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
     let entry = |line| {
         let entry: Value = serde_json::from_str(line).unwrap();
         let input = Path::new(entry["input"].as_str().unwrap())
             .strip_prefix(folder.canonicalize().unwrap());
-        (input.unwrap().to_str().unwrap().to_owned(), entry)
+        let input = input.unwrap().to_str().unwrap();
+        (input.replace(MAIN_SEPARATOR, "/"), entry)
     };
     let entries: BTreeMap<_, _> = text.lines().map(entry).collect();
     assert_eq!(entries.len(), text.lines().count());
@@ -180,16 +181,21 @@ fn a_run_that_is_killed_again_and_again_loses_and_repeats_nothing() {
     let folder = folder.path();
     fs::create_dir(folder.join("in")).unwrap();
     (0..300).for_each(|n| _ = fs::copy(SAMPLE, folder.join(format!("in/{n}.glb"))).unwrap());
-    let length = || fs::metadata(folder.join("out/manifest.jsonl")).map_or(0, |file| file.len());
+    // Asking for the manifest's length would open it, and Windows cannot replace an open file.
+    let finished = || {
+        let entries = fs::read_dir(folder.join("out")).into_iter().flatten();
+        let is_output = |entry: &fs::DirEntry| entry.path().extension() == Some("ply".as_ref());
+        entries.flatten().filter(is_output).count()
+    };
     for _ in 0..8 {
         let (before, mut child) = (
-            length(),
+            finished(),
             command(folder, &BATCH)
                 .stdout(Stdio::null())
                 .spawn()
                 .unwrap(),
         );
-        while length() <= before && child.try_wait().unwrap().is_none() {
+        while finished() <= before && child.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
         child.kill().unwrap();
@@ -380,6 +386,20 @@ fn a_link_that_now_dangles_keeps_its_output() {
     assert_eq!(run(folder, &BATCH).status, Some(1));
     assert!(manifest(folder)["in/a.glb"]["error"].is_string());
     assert!(folder.join("out/a.glb.ply").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_model_below_a_link_keeps_its_line_while_its_folder_is_away() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    Model::triangle().write(folder, "disk/in/a.glb");
+    std::os::unix::fs::symlink("disk", folder.join("link")).unwrap();
+    let arguments = ["batch", "link/in/a.glb", "-o", "out"];
+    assert_counts(folder, &arguments, 1, 0);
+    fs::rename(folder.join("disk/in"), folder.join("away")).unwrap();
+    assert_eq!(run(folder, &arguments).status, Some(1));
+    assert_eq!(Vec::from_iter(manifest(folder).keys()), ["disk/in/a.glb"]);
 }
 
 #[cfg(target_os = "linux")]

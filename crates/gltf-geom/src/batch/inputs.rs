@@ -97,8 +97,7 @@ impl Search {
         let given = std::path::absolute(input).unwrap_or_else(|_| input.to_owned());
         let folder = given.parent().unwrap_or(&given);
         if folder != self.last_folder.0 {
-            let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-            self.last_folder = (folder.to_owned(), real);
+            self.last_folder = (folder.to_owned(), resolved(folder));
         }
         let path = match given.file_name() {
             Some(name) => self.last_folder.1.join(name),
@@ -207,6 +206,17 @@ impl Search {
             path: path.into(),
         });
     }
+}
+
+/// A path with every link followed, as far as it exists. So a model keeps its path while it is away.
+fn resolved(path: &Path) -> PathBuf {
+    let resolve = |above: &Path| {
+        let mut real = above.canonicalize().ok()?;
+        real.extend(path.strip_prefix(above).ok()?);
+        Some(real)
+    };
+    let real = path.ancestors().find_map(resolve);
+    real.unwrap_or_else(|| path.to_owned())
 }
 
 /// macOS leaves a `._name` beside each file on foreign disks and in zips. It is no model.
