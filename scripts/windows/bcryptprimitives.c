@@ -1,0 +1,8 @@
+/* Rust's library takes its random numbers from this DLL of Windows 10, which Wine 8 lacks. */
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T size) {
+    return RtlGenRandom(bytes, (ULONG)size);
+}
