@@ -192,6 +192,7 @@ fn a_run_that_is_killed_again_and_again_loses_and_repeats_nothing() {
             finished(),
             command(folder, &BATCH)
                 .stdout(Stdio::null())
+                .stderr(Stdio::piped())
                 .spawn()
                 .unwrap(),
         );
@@ -199,9 +200,9 @@ fn a_run_that_is_killed_again_and_again_loses_and_repeats_nothing() {
             std::thread::yield_now();
         }
         child.kill().unwrap();
-        child.wait().unwrap();
+        // The worker outlives its supervisor by a moment, and holds this pipe as long as the lock.
+        child.wait_with_output().unwrap();
     }
-    // The last worker may outlive its supervisor by a moment.
     run(folder, &BATCH).output();
     // What a power cut at the worst moments would leave.
     let lines = fs::read_to_string(folder.join("out/manifest.jsonl")).unwrap();
