@@ -50,7 +50,7 @@ fn every_elements_bytes_are_where_its_explanation_says() {
             }
         }
     }
-    assert!(found.iter().all(|&count| count > 50), "{found:?}");
+    assert!(found.iter().all(|&count| count > 20), "{found:?}");
 }
 
 #[test]

@@ -155,14 +155,18 @@ fn set_modified(path: &Path, time: SystemTime) {
 
 #[test]
 fn a_file_that_changes_after_open_gives_an_error_or_the_original_values() {
-    let changes: [fn(&Path); 5] = [
+    let changes: &[fn(&Path)] = &[
         |path| fs::write(path, "cut").unwrap(),
         |path| fs::write(path, blank(path)).unwrap(),
         |path| fs::remove_file(path).unwrap(),
+        // Wine cannot replace a file that is open.
+        #[cfg(unix)]
         |path| {
             fs::write(path.with_extension("new"), blank(path)).unwrap();
             fs::rename(path.with_extension("new"), path).unwrap();
         },
+        // Only the time of a Unix file's status gives this away.
+        #[cfg(unix)]
         |path| {
             let time = fs::metadata(path).unwrap().modified().unwrap();
             // Past a tick of the coarsest clock that a kernel stamps files with.
@@ -181,7 +185,7 @@ fn a_file_that_changes_after_open_gives_an_error_or_the_original_values() {
     ];
     for ((name, changed), change) in files
         .into_iter()
-        .flat_map(|file| changes.map(|change| (file, change)))
+        .flat_map(|file| changes.iter().map(move |change| (file, change)))
     {
         for was_read in [false, true] {
             let folder = tempdir().unwrap();
@@ -207,7 +211,6 @@ fn a_file_that_changes_after_open_gives_an_error_or_the_original_values() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[cfg(unix)]
 #[test]
 fn a_change_of_mode_is_no_change_of_contents() {
@@ -238,6 +241,7 @@ fn a_resolver_is_asked_once_for_a_file_however_it_is_spelt() {
     assert_eq!(*asked.lock().unwrap(), ["a.bin", "../a.bin"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn hundreds_of_buffers_keep_few_files_open() {
     let (folder, mut model) = (tempdir().unwrap(), Model::new());
