@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::element::ComponentType;
+use crate::element::{ComponentType, Format};
 
 /// The result of anything that can fail here.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -132,6 +132,12 @@ pub enum ErrorKind {
     /// A texture whose colours are needed is missing, or cannot be decoded.
     #[error("{cause}; for colours without textures, use the `material_factors` option")]
     Texture { cause: Box<ErrorKind> },
+    /// A primitive names an attribute that its Draco stream lacks.
+    #[error("is {found}; expected the id of an attribute in the Draco stream")]
+    DracoAttribute { found: String },
+    /// An accessor's format cannot describe what its Draco stream holds.
+    #[error("is a {declared}; expected {stream}, as in the Draco stream")]
+    DracoMismatch { declared: Format, stream: String },
     /// A buffer's URI is one that is never followed.
     #[error("cannot load {uri}: {reason}")]
     Uri { uri: String, reason: &'static str },
@@ -320,11 +326,8 @@ pub(crate) fn pointer_token(key: &str) -> String {
 }
 
 /// Displays text from a file with control and text-direction characters escaped, so that it
-/// cannot steer a terminal or break a line.
-///
-/// ```
-/// assert_eq!(gltf_geom::Printable("a\nb").to_string(), r"a\nb");
-/// ```
+/// cannot steer a terminal or break a line. The command line shares it, but it is not public.
+#[doc(hidden)]
 #[derive(Debug, Clone, Copy)]
 pub struct Printable<T>(pub T);
 

@@ -185,7 +185,7 @@ fn string(name: &Option<Box<str>>) -> Option<String> {
 }
 
 fn buffer(source: &Source<'_>, index: usize) -> BufferSummary {
-    let size = source.document.buffers[index].byte_length.get();
+    let size = source.document.buffers[index].lenient().byte_length.get();
     let source = match source.origin(index) {
         Origin::Bin(_) => "BIN chunk".to_owned(),
         Origin::DataUri => "data URI".to_owned(),
@@ -252,13 +252,13 @@ fn accessor(source: &Source<'_>, name: &str, reference: Int, in_draco: bool) -> 
             .buffer_view
             .position()
             .and_then(|view| document.buffer_views.get(view));
-        let meshopt = view.and_then(|view| Some(view.meshopt()?.1.describe()));
+        let meshopt = view.and_then(|view| Some(view.lenient().meshopt()?.1.describe()));
         Ok(AccessorSummary {
             format: Some(format),
             count,
             size: count.saturating_mul(format.size() as u64),
             stride: view
-                .and_then(|view| view.byte_stride.get())
+                .and_then(|view| view.lenient().byte_stride.get())
                 .filter(|&stride| stride != 0),
             sparse: json.sparse.as_ref().and_then(|sparse| sparse.count.get()),
             compression: if in_draco {
@@ -289,6 +289,7 @@ fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
                 .document
                 .accessors
                 .get(input)?
+                .lenient()
                 .max
                 .get(source.json())
                 .ok()??

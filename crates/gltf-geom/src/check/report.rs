@@ -60,7 +60,7 @@ pub struct Message {
     /// The position in the file, for a fault in the GLB container.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
-    /// The numbers, and the usual cause. It may quote the file: print it with [`Printable`].
+    /// The numbers, and the usual cause. It may quote the file; displaying the message escapes that.
     pub message: String,
 }
 

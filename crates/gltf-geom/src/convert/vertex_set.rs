@@ -128,7 +128,8 @@ impl<'s> VertexSet<'s> {
             let (mode, indices) = (primitive.mode()?, primitive.index_layout()?);
             let mesh = &source.document.meshes[primitive.mesh()];
             let is_bound = is_mesh_bound[primitive.mesh()]
-                || extensions.bind(mesh.primitives[primitive.index()].json(source.json()));
+                || extensions
+                    .bind(mesh.lenient().primitives[primitive.index()].json(source.json()));
             let key = (set, mode.code(), indices.clone(), is_bound);
             let set = &mut sets[set];
             let draw = *draws.entry(key).or_insert_with(|| {

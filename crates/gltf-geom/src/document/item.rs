@@ -74,14 +74,6 @@ impl<T> Item<T> {
     }
 }
 
-impl<T> Deref for Item<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
-    }
-}
-
 impl<T: Listed> Item<T> {
     /// A stand-in for whatever the malformed part of `parent` would have held.
     pub(super) fn in_place_of<P>(parent: &Item<P>, error: Error) -> Self {

@@ -54,7 +54,9 @@ impl<'j> Json<'j> {
         let length = quoted.len();
         let found = memchr::memmem::find_iter(text, &quoted).into_owned();
         found.filter_map(move |start| {
-            let value = text[start + length..].trim_ascii_start().strip_prefix(b":")?;
+            let value = text[start + length..]
+                .trim_ascii_start()
+                .strip_prefix(b":")?;
             Some(Self::at(text, text.len() - value.len()))
         })
     }

@@ -7,7 +7,7 @@ use crate::accessor::Layout;
 use crate::element::Format;
 use crate::error::Result;
 use crate::memory::Budget;
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 use crate::source::Source;
 
 /// Where one attribute lies in a plan's buffer, and how it is fetched.
@@ -63,7 +63,7 @@ impl<'a> Attribute<'a> {
         let (api, layout) = (options.api, normalized_by_name(name, layout));
         let (stored, is_joints) = (
             layout.format(),
-            matches!(Meaning::from_name(name), Some(Meaning::Joints(_))),
+            matches!(Semantic::from_name(name), Some(Semantic::Joints(_))),
         );
         let as_stored = match is_joints || (options.keep_integers && !stored.normalized) {
             true => VertexFormat::integers(stored),
@@ -117,7 +117,7 @@ impl<'a> Attribute<'a> {
 
 /// An attribute's layout, normalized if its name leaves no other reading.
 pub(super) fn normalized_by_name(name: &str, layout: Layout) -> Layout {
-    match Meaning::from_name(name).is_some_and(Meaning::is_fraction) {
+    match Semantic::from_name(name).is_some_and(Semantic::is_fraction) {
         true => layout.into_fractions(),
         false => layout,
     }

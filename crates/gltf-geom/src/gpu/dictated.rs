@@ -10,7 +10,7 @@ use super::{
 use crate::element::{ComponentType, ElementType, Format};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 
 /// All that a primitive's vertices depend on, unless they are split or come from Draco.
 #[derive(PartialEq, Eq, Hash)]
@@ -105,7 +105,7 @@ impl<'a> Dictated<'a> {
             is_triangles: primitive.mode()?.is_triangles(),
             material: primitive
                 .material()
-                .filter(|_| self.layout.generates(Meaning::Tangent)),
+                .filter(|_| self.layout.generates(Semantic::Tangent)),
         };
         Ok(primitive.json.draco().is_none().then_some(inputs))
     }

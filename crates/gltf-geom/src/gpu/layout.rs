@@ -2,7 +2,7 @@
 
 use super::VertexFormat;
 use crate::error::{Error, Result};
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 
 /// The vertex buffers that a pipeline expects, whatever a file has.
 ///
@@ -119,10 +119,10 @@ impl VertexLayout {
     }
 
     /// The fields for this attribute of the primitive itself.
-    pub(super) fn fields_for(&self, meaning: Meaning) -> impl Iterator<Item = &Field> {
+    pub(super) fn fields_for(&self, semantic: Semantic) -> impl Iterator<Item = &Field> {
         let (fields, name) = (
             self.buffers.iter().flat_map(|(_, fields)| fields),
-            meaning.name(),
+            semantic.name(),
         );
         fields.filter(move |field| field.target.is_none() && field.name == name)
     }
@@ -134,8 +134,8 @@ impl VertexLayout {
     }
 
     /// Whether some field needs this attribute to be generated where a primitive lacks it.
-    pub(super) fn generates(&self, meaning: Meaning) -> bool {
-        self.fields_for(meaning)
+    pub(super) fn generates(&self, semantic: Semantic) -> bool {
+        self.fields_for(semantic)
             .any(|field| field.fallback.is_none())
     }
 }

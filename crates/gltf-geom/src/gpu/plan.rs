@@ -11,7 +11,7 @@ use super::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget, Output};
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 use crate::source::Source;
 
 /// About the memory that an error takes.
@@ -299,8 +299,8 @@ fn request<'a>(
         for (name, accessor) in chosen {
             let mut layout = primitive.layout_for(target, name, accessor, vertices);
             if options.skip_unusable && name != "POSITION" {
-                if let Some(meaning) = Meaning::from_name(name) {
-                    layout = primitive.meant(target, meaning).and(layout);
+                if let Some(semantic) = Semantic::from_name(name) {
+                    layout = primitive.semantic_layout(target, semantic).and(layout);
                 }
                 if let Err(error) = &layout
                     && is_fault_of_file(error)

@@ -12,7 +12,7 @@ use crate::element::ElementType::Vec4;
 use crate::error::Result;
 use crate::kernel::apportion;
 use crate::memory::{self, Budget, Output, PIECE};
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 
 /// The joints and weights of a primitive whose stored ones will not do for a layout.
 pub(super) struct Skin {
@@ -38,15 +38,15 @@ impl Skin {
     ) -> Result<Option<Self>> {
         let mut widths: Vec<usize> = (0..)
             .map_while(|set| {
-                let fields = layout.fields_for(Meaning::Weights(set));
+                let fields = layout.fields_for(Semantic::Weights(set));
                 fields.map(|field| field.format.components.into()).min()
             })
             .collect();
         if widths.is_empty() {
             return Ok(None);
         }
-        let stored = |meaning: Meaning| -> Result<Option<Layout>> {
-            let name = meaning.name();
+        let stored = |semantic: Semantic| -> Result<Option<Layout>> {
+            let name = semantic.name();
             let Some(layout) = primitive.layout(None, &name)? else {
                 return Ok(None);
             };
@@ -58,19 +58,20 @@ impl Skin {
             )))
         };
         let mut layouts = Vec::new();
-        while let Some(weights) = stored(Meaning::Weights(layouts.len()))? {
+        while let Some(weights) = stored(Semantic::Weights(layouts.len()))? {
             layouts.push(weights);
         }
         let sets = layouts.len();
         widths.truncate(sets);
         let kept: usize = widths.iter().sum();
         let is_reduced = kept < 4 * sets;
-        let mut fields = (0..widths.len()).flat_map(|set| layout.fields_for(Meaning::Weights(set)));
+        let mut fields =
+            (0..widths.len()).flat_map(|set| layout.fields_for(Semantic::Weights(set)));
         if !is_reduced && !fields.any(|field| steps(field.format.encoding).is_some()) {
             return Ok(None);
         }
-        if is_reduced && layout.fields_for(Meaning::Joints(0)).next().is_some() {
-            for joints in (0..sets).map(Meaning::Joints) {
+        if is_reduced && layout.fields_for(Semantic::Joints(0)).next().is_some() {
+            for joints in (0..sets).map(Semantic::Joints) {
                 let missing = || no_attribute(&joints.name(), primitive.attribute_names());
                 layouts.push(stored(joints)?.ok_or_else(missing)?.unnormalized());
             }
@@ -134,9 +135,9 @@ impl Skin {
         vertices: impl ExactSizeIterator<Item = usize>,
     ) -> Result<Option<Vec<f32>>> {
         let encoding = field.format.encoding;
-        let (set, is_joints) = match Meaning::from_name(&field.name) {
-            Some(Meaning::Joints(set)) if self.is_reduced => (set, true),
-            Some(Meaning::Weights(set)) if self.is_reduced || steps(encoding).is_some() => {
+        let (set, is_joints) = match Semantic::from_name(&field.name) {
+            Some(Semantic::Joints(set)) if self.is_reduced => (set, true),
+            Some(Semantic::Weights(set)) if self.is_reduced || steps(encoding).is_some() => {
                 (set, false)
             }
             _ => return Ok(None),

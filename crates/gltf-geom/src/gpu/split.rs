@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::kernel::{self, Level};
 use crate::memory::{self, Budget};
 use crate::mesh::generate::{FlatNormals, Request, Surface};
-use crate::mesh::{Meaning, Primitive, flattened};
+use crate::mesh::{Primitive, Semantic, flattened};
 
 /// New vertices for a primitive's triangles.
 pub(super) struct Split {
@@ -40,7 +40,7 @@ impl Split {
             let set = primitive
                 .material_json()?
                 .map_or(0, Material::normal_uv_set);
-            request.tangent_uv_set = has(&Meaning::TexCoord(set).name()).then_some(set);
+            request.tangent_uv_set = has(&Semantic::TexCoord(set).name()).then_some(set);
         }
         if request.is_empty() || !has("POSITION") || !primitive.mode()?.is_triangles() {
             return Ok(None);
@@ -48,11 +48,11 @@ impl Split {
 
         let mut corners = flattened(primitive.triangles()?);
         request.cost().spend(corners.len(), budget)?;
-        let positions = read(primitive, Meaning::Position, &corners, budget)?;
+        let positions = read(primitive, Semantic::Position, &corners, budget)?;
         let (normals, uvs) = match request.tangent_uv_set {
             Some(set) => (
-                read(primitive, Meaning::Normal, &corners, budget)?,
-                read(primitive, Meaning::TexCoord(set), &corners, budget)?,
+                read(primitive, Semantic::Normal, &corners, budget)?,
+                read(primitive, Semantic::TexCoord(set), &corners, budget)?,
             ),
             None => (None, None),
         };
@@ -95,11 +95,11 @@ pub(super) fn covering(layout: &Layout, vertices: &[u32]) -> Layout {
 /// The stretch of an attribute that holds these vertices, if the primitive has it.
 fn read<'a, T: Pod>(
     primitive: Primitive<'a>,
-    meaning: Meaning,
+    semantic: Semantic,
     vertices: &[u32],
     budget: &mut Budget<'_>,
 ) -> Result<Option<Cow<'a, [T]>>> {
-    let Some(layout) = primitive.meant(None, meaning)? else {
+    let Some(layout) = primitive.semantic_layout(None, semantic)? else {
         return Ok(None);
     };
     let used = covering(&layout, vertices);

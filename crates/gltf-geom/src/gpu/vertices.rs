@@ -14,7 +14,7 @@ use crate::accessor::Layout;
 use crate::element::ElementType::{Scalar, Vec2, Vec3, Vec4};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Budget, Output};
-use crate::mesh::{Meaning, Mode, Primitive, flattened};
+use crate::mesh::{Mode, Primitive, Semantic, flattened};
 
 /// One primitive's vertices in a [`VertexLayout`], from [`VertexLayout::vertices`].
 pub struct Vertices<'a> {
@@ -50,8 +50,8 @@ impl<'a> Vertices<'a> {
         )?;
         let split = Split::of(
             primitive,
-            layout.generates(Meaning::Normal),
-            layout.generates(Meaning::Tangent),
+            layout.generates(Semantic::Normal),
+            layout.generates(Semantic::Tangent),
             budget,
         )?;
         let count = match &split {

@@ -3,13 +3,14 @@
 pub(crate) mod generate;
 mod indices;
 mod item;
-mod meaning;
 mod primitive;
+mod semantic;
 mod topology;
 
 pub(crate) use indices::{IndexRule, flattened};
 pub use item::Mesh;
-pub(crate) use meaning::Meaning;
 pub use primitive::{Primitive, Target};
+pub(crate) use semantic::Semantic;
+pub(crate) use semantic::Semantic as Meaning;
 pub use topology::Mode;
 pub(crate) use topology::Sequence;

@@ -48,13 +48,13 @@ pub struct Target<'a> {
 impl<'a> Primitive<'a> {
     /// Every primitive of a mesh that exists.
     pub(crate) fn in_mesh(source: &'a Source<'a>, mesh: usize) -> List<'a, Self> {
-        let count = source.document.meshes[mesh].primitives.len();
+        let count = source.document.meshes[mesh].lenient().primitives.len();
         List::new(source, mesh, count, Self::existing)
     }
 
     #[inline]
     fn existing(source: &'a Source<'a>, mesh: usize, index: usize) -> Self {
-        let item = &source.document.meshes[mesh].primitives[index];
+        let item = &source.document.meshes[mesh].lenient().primitives[index];
         Self {
             source,
             json: item.lenient(),
@@ -73,6 +73,7 @@ impl<'a> Primitive<'a> {
         let primitives = &meshes
             .get(mesh)
             .ok_or_else(|| Error::no_such("mesh", mesh, meshes.len()))?
+            .lenient()
             .primitives;
         let missing = || {
             Error::no_such("primitive", index, primitives.len()).at(format_args!("/meshes/{mesh}"))
@@ -92,7 +93,10 @@ impl<'a> Primitive<'a> {
 
     /// The name of this primitive's mesh.
     pub fn mesh_name(&self) -> Option<&'a str> {
-        self.source.document.meshes[self.mesh].name.as_deref()
+        self.source.document.meshes[self.mesh]
+            .lenient()
+            .name
+            .as_deref()
     }
 
     /// The position of this primitive's material in `/materials`, as the file gives it.

@@ -13,13 +13,13 @@ use crate::memory::{self, Budget};
 /// What has been decompressed so far. Files without compression never allocate any of it.
 #[derive(Default)]
 pub(super) struct Unpacked {
-    views: OnceCell<Vec<Slot>>,
+    views: OnceCell<Vec<UnpackedView>>,
     /// For each accessor that Draco feeds, the first mesh and primitive to say so.
     pub fed: OnceCell<HashMap<u64, (usize, usize)>>,
 }
 
 #[derive(Default)]
-pub(super) struct Slot {
+pub(super) struct UnpackedView {
     meshopt: OnceCell<Result<Vec<u8>>>,
     pub draco: Passes,
 }
@@ -85,7 +85,7 @@ impl Source<'_> {
 
     pub(super) fn meshopt(&self, view: usize) -> Result<&[u8]> {
         let decode = || {
-            let Some((name, json)) = self.document.buffer_views[view].meshopt() else {
+            let Some((name, json)) = self.document.buffer_views[view].lenient().meshopt() else {
                 return Ok(Vec::new());
             };
             let (stream, compressed) = self.meshopt_stream(name, json)?;
@@ -96,15 +96,15 @@ impl Source<'_> {
     }
 
     fn meshopt_length(&self, view: usize) -> u64 {
-        let stream = self.document.buffer_views[view].meshopt();
+        let stream = self.document.buffer_views[view].lenient().meshopt();
         let stream = stream.and_then(|(name, json)| self.meshopt_stream(name, json).ok());
         stream.map_or(0, |(stream, _)| stream.length())
     }
 
-    pub(super) fn slot(&self, view: usize) -> Result<&Slot> {
+    pub(super) fn slot(&self, view: usize) -> Result<&UnpackedView> {
         let slots = self.unpacked.views.get_or_try_init(|| {
             let mut slots = memory::with_capacity(self.document.buffer_views.len())?;
-            slots.resize_with(self.document.buffer_views.len(), Slot::default);
+            slots.resize_with(self.document.buffer_views.len(), UnpackedView::default);
             Ok::<_, Error>(slots)
         })?;
         Ok(&slots[view])

@@ -194,9 +194,17 @@ impl Source<'_> {
         let accessors = (!self.fed().is_empty()).then(|| accessors.chain([primitive.indices]));
         let feeders = accessors.into_iter().flatten().filter_map(|accessor| {
             let index = accessor.position()?;
-            let lacks_view = !self.document.accessors.get(index)?.buffer_view.is_present();
+            let lacks_view = !self
+                .document
+                .accessors
+                .get(index)?
+                .lenient()
+                .buffer_view
+                .is_present();
             let (m, p) = self.draco_feeding(index).filter(|_| lacks_view)?;
-            self.document.meshes[m].primitives[p].draco()
+            self.document.meshes[m].lenient().primitives[p]
+                .lenient()
+                .draco()
         });
         primitive.draco().into_iter().chain(feeders)
     }
@@ -219,8 +227,8 @@ impl Source<'_> {
         self.unpacked.fed.get_or_init(|| {
             let mut fed = HashMap::new();
             for (m, mesh) in self.document.meshes.iter().enumerate() {
-                for (p, primitive) in mesh.primitives.iter().enumerate() {
-                    for accessor in fed_by_draco(primitive).filter_map(Int::get) {
+                for (p, primitive) in mesh.lenient().primitives.iter().enumerate() {
+                    for accessor in fed_by_draco(primitive.lenient()).filter_map(Int::get) {
                         fed.entry(accessor).or_insert((m, p));
                     }
                 }

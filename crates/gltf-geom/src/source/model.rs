@@ -190,8 +190,7 @@ fn read_stream(mut stream: File, path: &Path, settings: &Settings) -> Result<Vec
     let (mut bytes, no_input) = (Vec::new(), AtomicU64::new(0));
     let mut budget = Budget::new(settings.max_bytes, &no_input);
     let mut read = |most, bytes: &mut Vec<u8>| {
-        stream
-            .by_ref()
+        Interruptible(&mut stream)
             .take(most)
             .read_to_end(bytes)
             .map_err(|error| Error::io(path, error))
@@ -201,4 +200,14 @@ fn read_stream(mut stream: File, path: &Path, settings: &Settings) -> Result<Vec
     read(budget.limit(), &mut bytes)?;
     budget.spend(bytes.len() as u64, 1)?;
     Ok(bytes)
+}
+
+/// A pipe on which a signal can end the wait. `read_to_end` by itself would try again.
+struct Interruptible<'f>(&'f mut File);
+
+impl Read for Interruptible<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        memory::interrupt::check();
+        self.0.read(out)
+    }
 }

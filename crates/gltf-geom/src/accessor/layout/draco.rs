@@ -6,7 +6,7 @@ use super::{Layout, Run};
 use crate::codec::draco::List;
 use crate::document::{self, Draco, Int};
 use crate::element::{ComponentType, ElementType, Format};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::source::{Place, Source};
 
 /// What a primitive's Draco stream is asked for.
@@ -22,7 +22,7 @@ impl Layout {
         let Some((m, p)) = source.draco_feeding(index) else {
             return Self::plain(source, index);
         };
-        let primitive = &source.document.meshes[m].primitives[p];
+        let primitive = source.document.meshes[m].lenient().primitives[p].get()?;
         let Some(draco) = primitive.draco() else {
             return Self::plain(source, index);
         };
@@ -62,7 +62,11 @@ impl Layout {
     /// Without a view, it may be one that another primitive's does.
     #[inline]
     pub fn outside_draco(source: &Source<'_>, index: usize) -> Result<Self> {
-        match source.document.accessors[index].buffer_view.is_present() {
+        match source.document.accessors[index]
+            .lenient()
+            .buffer_view
+            .is_present()
+        {
             true => Self::plain(source, index),
             false => Self::of(source, index),
         }
@@ -95,8 +99,8 @@ impl Layout {
         source.require_readable()?;
         let json = accessor.map(|index| source.document.accessors[index].get());
         let json = json.transpose()?;
-        let in_map = |error: Error, name| {
-            error
+        let no_such_id = |found: String, name| {
+            Error::from(ErrorKind::DracoAttribute { found })
                 .inside(name)
                 .inside("attributes")
                 .inside(document::DRACO)
@@ -107,7 +111,7 @@ impl Layout {
             DracoList::Attribute(name) => match draco.attributes.get(name) {
                 Some(id) => Some(
                     id.get()
-                        .ok_or_else(|| in_map(Error::invalid("not an id", "0 or more"), name))?,
+                        .ok_or_else(|| no_such_id("not an id".into(), name))?,
                 ),
                 None => return Ok(None),
             },
@@ -136,11 +140,7 @@ impl Layout {
                 .inside("indices"));
             }
             (None, DracoList::Attribute(name)) => {
-                let error = Error::invalid(
-                    id.unwrap_or(0),
-                    "the id of an attribute in the Draco stream",
-                );
-                return Err(in_map(error, name));
+                return Err(no_such_id(id.unwrap_or(0).to_string(), name));
             }
         };
 
@@ -189,10 +189,7 @@ fn draco_format(declared: Format, list: &List) -> Result<Format> {
             && !(format.normalized && declared.normalized && format.component != declared.component)
     };
     format.filter(is_plain).ok_or_else(|| {
-        let expected = format!(
-            "{} x {}, as in the Draco stream",
-            list.components, list.component
-        );
-        Error::invalid(format_args!("a {declared}"), expected)
+        let stream = format!("{} x {}", list.components, list.component);
+        ErrorKind::DracoMismatch { declared, stream }.into()
     })
 }

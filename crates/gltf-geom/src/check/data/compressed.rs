@@ -13,7 +13,7 @@ pub(super) fn check(data: &mut Data<'_>) -> Result<()> {
     let source = data.source;
     let mut streams = Vec::new();
     for (view, json) in source.document.buffer_views.iter().enumerate() {
-        if json.meshopt().is_some() && data.survey.is_view_sound[view] {
+        if json.lenient().meshopt().is_some() && data.survey.is_view_sound[view] {
             streams.push((view, source.view(view)?.place));
         }
     }
@@ -83,7 +83,7 @@ fn check_draco(data: &mut Data<'_>, primitive: Primitive<'_>) {
             );
             check_count(data, &layout, accessor, &at);
             let found = layout.format();
-            if let Ok(declared) = data.source.document.accessors[accessor].format()
+            if let Ok(declared) = data.source.document.accessors[accessor].lenient().format()
                 && (declared.element, declared.component) != (found.element, found.component)
             {
                 say!(
@@ -109,7 +109,7 @@ fn check_draco(data: &mut Data<'_>, primitive: Primitive<'_>) {
     {
         check_count(data, &layout, accessor, &at);
     }
-    if let Ok(format) = data.source.document.accessors[accessor].format()
+    if let Ok(format) = data.source.document.accessors[accessor].lenient().format()
         && let (Some(most), Some(vertices)) = (
             format.component.restart(),
             draco_vertices(data, primitive.json),
@@ -145,13 +145,10 @@ fn decoded(
         Err(error) => primitive.blame(error),
     };
     match error.kind() {
-        ErrorKind::Invalid { .. } if error.pointer().starts_with("/meshes") => {
-            data.log.add_error(DRACO_ATTRIBUTE_INVALID, &error)
-        }
-        ErrorKind::Invalid { .. } if error.pointer() == format!("/accessors/{accessor}") => {
+        ErrorKind::DracoAttribute { .. } => data.log.add_error(DRACO_ATTRIBUTE_INVALID, &error),
+        ErrorKind::DracoMismatch { .. } | ErrorKind::Corrupt { .. } => {
             data.log.add_error(DRACO_ACCESSOR_MISMATCH, &error)
         }
-        ErrorKind::Corrupt { .. } => data.log.add_error(DRACO_ACCESSOR_MISMATCH, &error),
         _ => data.log.refusal(error),
     }
     None
@@ -159,7 +156,10 @@ fn decoded(
 
 fn check_count(data: &mut Data<'_>, layout: &Layout, accessor: usize, at: &dyn std::fmt::Display) {
     let (declared, found) = (
-        data.source.document.accessors[accessor].count.get(),
+        data.source.document.accessors[accessor]
+            .lenient()
+            .count
+            .get(),
         layout.count() as u64,
     );
     if let Some(declared) = declared.filter(|&declared| declared != found) {

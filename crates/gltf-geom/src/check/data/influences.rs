@@ -13,7 +13,7 @@ use crate::check::rules::Skinned;
 use crate::element::ComponentType;
 use crate::error::Result;
 use crate::kernel::{self, Level};
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 use crate::source::{Source, Window};
 
 /// How far the total may be from 1, for each weight in it.
@@ -95,8 +95,13 @@ impl Influences {
             return None;
         }
         let mut sets = Vec::new();
-        while let Some(joints) = primitive.meant(None, Meaning::Joints(sets.len())).ok()? {
-            let weights = primitive.meant(None, Meaning::Weights(sets.len())).ok()??;
+        while let Some(joints) = primitive
+            .semantic_layout(None, Semantic::Joints(sets.len()))
+            .ok()?
+        {
+            let weights = primitive
+                .semantic_layout(None, Semantic::Weights(sets.len()))
+                .ok()??;
             sets.push([joints, weights]);
         }
         let is_given = !sets.is_empty() && sets.as_flattened().iter().all(has_values);
@@ -268,7 +273,7 @@ fn report(
 ) {
     let (Skinned { skin, joints, .. }, total) = (skinned, job.vertices());
     let values = 4 * total;
-    let at = |meaning: Meaning| format!("{}/attributes/{}", primitive.pointer(), meaning.name());
+    let at = |semantic: Semantic| format!("{}/attributes/{}", primitive.pointer(), semantic.name());
     for (
         (fault, set),
         Occurrences {
@@ -278,7 +283,7 @@ fn report(
         },
     ) in found.iter()
     {
-        let (joints_at, weights_at) = (at(Meaning::Joints(set)), at(Meaning::Weights(set)));
+        let (joints_at, weights_at) = (at(Semantic::Joints(set)), at(Semantic::Weights(set)));
         match fault {
             InfluenceFault::Unknown => say!(
                 log,
@@ -309,7 +314,7 @@ fn report(
                     say!(
                         log,
                         ACCESSOR_WEIGHTS_NON_NORMALIZED,
-                        at(Meaning::Weights(set)),
+                        at(Semantic::Weights(set)),
                         "in {count} of {total} vertices the usable weights do not total 1; in the first, vertex {first}, they total {value}; rescale them after rounding or dropping any"
                     );
                 }

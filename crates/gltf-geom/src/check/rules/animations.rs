@@ -23,7 +23,7 @@ struct SamplerNotes {
 }
 
 /// What a channel's target takes from its sampler.
-struct Values {
+struct KeyValues {
     formats: Formats,
     /// The number of elements in one value, where that is known.
     width: Option<u64>,
@@ -138,7 +138,7 @@ fn check_target(
     json: &ChannelTarget,
     meshes: &[MeshNotes],
     at: &At<'_>,
-) -> Option<Values> {
+) -> Option<KeyValues> {
     let node = cx.follow(json.node, Collection::Nodes, &at.key("node"));
     let path = json.path.as_deref()?;
     if pointer_of(json).is_some() {
@@ -175,7 +175,7 @@ fn check_target(
             return None;
         }
     };
-    Some(Values {
+    Some(KeyValues {
         formats,
         width,
         is_rotation: path == "rotation",
@@ -233,7 +233,7 @@ fn pointer_of(target: &ChannelTarget) -> Option<&str> {
 }
 
 /// What a pointer takes, if it leads to one of the properties that move geometry.
-fn pointed_at(cx: &Context<'_>, pointer: &str, meshes: &[MeshNotes]) -> Option<Values> {
+fn pointed_at(cx: &Context<'_>, pointer: &str, meshes: &[MeshNotes]) -> Option<KeyValues> {
     let (node, property) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
     let node = cx.nodes.get(node.parse::<usize>().ok()?)?;
     let (element, width): (&[_], _) = match property {
@@ -245,7 +245,7 @@ fn pointed_at(cx: &Context<'_>, pointer: &str, meshes: &[MeshNotes]) -> Option<V
         ),
         _ => return None,
     };
-    Some(Values {
+    Some(KeyValues {
         formats: Formats::any(element),
         width: (width > 0).then_some(width),
         is_rotation: property == "rotation",
@@ -280,7 +280,7 @@ fn check_pointer(cx: &mut Context<'_>, json: &ChannelTarget, path: &str, at: &At
 fn check_output(
     cx: &mut Context<'_>,
     sampler: &SamplerNotes,
-    values: &Values,
+    values: &KeyValues,
     user: (usize, usize),
     at: &At<'_>,
 ) {

@@ -7,7 +7,7 @@ use crate::check::log::say;
 use crate::check::pointer::At;
 use crate::document::{Attributes, Int};
 use crate::element::ComponentType;
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 
 const NUMBERED: [&str; 4] = ["TEXCOORD", "COLOR", "JOINTS", "WEIGHTS"];
 
@@ -17,7 +17,7 @@ const SPLAT_ATTRIBUTES: [&str; 4] = ["ROTATION", "SCALE", "OPACITY", "SH_DEGREE_
 
 /// What a primitive's attributes add up to.
 #[derive(Default)]
-pub(super) struct Vertices {
+pub(super) struct AttributeNotes {
     /// The count of the first attribute; 0 if there is none.
     pub count: Option<u64>,
     pub has_normals: bool,
@@ -33,19 +33,19 @@ pub(super) fn check(
     is_quantized: bool,
     user: (usize, usize),
     at: &At<'_>,
-) -> Vertices {
+) -> AttributeNotes {
     // For each numbered kind: how many sets there are, and one more than the highest.
     let (mut sets, mut first) = ([(0, 0); NUMBERED.len()], None);
     for (name, reference) in attributes.iter() {
-        let (at, meaning) = (at.key(name), meaning_of(cx, name, false, &at.key(name)));
-        if let Some((kind, set)) = meaning.and_then(numbered) {
+        let (at, semantic) = (at.key(name), meaning_of(cx, name, false, &at.key(name)));
+        if let Some((kind, set)) = semantic.and_then(numbered) {
             sets[kind] = (sets[kind].0 + 1, sets[kind].1.max(set.saturating_add(1)));
         }
-        let Some(accessor) = check_accessor(cx, reference, meaning, &at) else {
+        let Some(accessor) = check_accessor(cx, reference, semantic, &at) else {
             continue;
         };
-        if check_format(cx, &accessor, meaning, (false, is_quantized), &at) {
-            demand_values(cx, &accessor, meaning, user);
+        if check_format(cx, &accessor, semantic, (false, is_quantized), &at) {
+            demand_values(cx, &accessor, semantic, user);
         }
         if let Some(count) = accessor.count
             && let (other, expected) = *first.get_or_insert((name, count))
@@ -91,7 +91,7 @@ pub(super) fn check(
             "has {joints} sets of JOINTS and {weights} of WEIGHTS, which must pair up"
         );
     }
-    Vertices {
+    AttributeNotes {
         count: first.map(|(_, count)| count).or(is_empty.then_some(0)),
         has_normals: has("NORMAL"),
         has_tangents: has("TANGENT"),
@@ -108,11 +108,11 @@ pub(super) fn check_target(
     at: &At<'_>,
 ) {
     for (name, reference) in target.iter() {
-        let (at, meaning) = (at.key(name), meaning_of(cx, name, true, &at.key(name)));
-        let Some(accessor) = check_accessor(cx, reference, meaning, &at) else {
+        let (at, semantic) = (at.key(name), meaning_of(cx, name, true, &at.key(name)));
+        let Some(accessor) = check_accessor(cx, reference, semantic, &at) else {
             continue;
         };
-        check_format(cx, &accessor, meaning, (true, is_quantized), &at);
+        check_format(cx, &accessor, semantic, (true, is_quantized), &at);
         let base = base
             .get(name)
             .and_then(|base| cx.accessors.get(base.position()?));
@@ -165,9 +165,9 @@ pub(super) fn is_custom(cx: &Context<'_>, name: &str) -> bool {
             .is_some_and(|(extension, _)| cx.declared.contains(extension))
 }
 
-fn meaning_of(cx: &mut Context<'_>, name: &str, is_target: bool, at: &At<'_>) -> Option<Meaning> {
-    match Meaning::from_name(name) {
-        Some(Meaning::Joints(_) | Meaning::Weights(_)) if is_target => {
+fn meaning_of(cx: &mut Context<'_>, name: &str, is_target: bool, at: &At<'_>) -> Option<Semantic> {
+    match Semantic::from_name(name) {
+        Some(Semantic::Joints(_) | Semantic::Weights(_)) if is_target => {
             say!(
                 cx.log,
                 MESH_PRIMITIVE_INVALID_ATTRIBUTE,
@@ -183,18 +183,18 @@ fn meaning_of(cx: &mut Context<'_>, name: &str, is_target: bool, at: &At<'_>) ->
                 "is not a standard name, such as NORMAL or COLOR_0; names of your own start with an underscore"
             );
         }
-        meaning => return meaning,
+        semantic => return semantic,
     }
     None
 }
 
 /// The position in [`NUMBERED`], and the set.
-fn numbered(meaning: Meaning) -> Option<(usize, usize)> {
-    match meaning {
-        Meaning::TexCoord(set) => Some((0, set)),
-        Meaning::Color(set) => Some((1, set)),
-        Meaning::Joints(set) => Some((2, set)),
-        Meaning::Weights(set) => Some((3, set)),
+fn numbered(semantic: Semantic) -> Option<(usize, usize)> {
+    match semantic {
+        Semantic::TexCoord(set) => Some((0, set)),
+        Semantic::Color(set) => Some((1, set)),
+        Semantic::Joints(set) => Some((2, set)),
+        Semantic::Weights(set) => Some((3, set)),
         _ => None,
     }
 }
@@ -222,12 +222,12 @@ fn check_numbering(
 fn check_accessor(
     cx: &mut Context<'_>,
     reference: Int,
-    meaning: Option<Meaning>,
+    semantic: Option<Semantic>,
     at: &At<'_>,
 ) -> Option<AccessorNotes> {
     let accessor = cx.use_accessor(reference, Content::Vertices, at)?;
     let index = accessor.index;
-    if meaning == Some(Meaning::Position) && !accessor.has_bounds {
+    if semantic == Some(Semantic::Position) && !accessor.has_bounds {
         say!(
             cx.log,
             MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS,
@@ -284,11 +284,11 @@ fn check_alignment(cx: &mut Context<'_>, accessor: &AccessorNotes, view: usize, 
 fn check_format(
     cx: &mut Context<'_>,
     accessor: &AccessorNotes,
-    meaning: Option<Meaning>,
+    semantic: Option<Semantic>,
     (is_target, is_quantized): (bool, bool),
     at: &At<'_>,
 ) -> bool {
-    let Some(meaning) = meaning else {
+    let Some(semantic) = semantic else {
         if accessor
             .format
             .is_some_and(|format| format.component == ComponentType::U32)
@@ -303,10 +303,10 @@ fn check_format(
         }
         return false;
     };
-    let formats = Formats::of_attribute(meaning, is_target, is_quantized);
+    let formats = Formats::of_attribute(semantic, is_target, is_quantized);
     let is_allowed = formats.allow(accessor.format);
     if !is_allowed {
-        let cause = match Formats::of_attribute(meaning, is_target, true).allow(accessor.format) {
+        let cause = match Formats::of_attribute(semantic, is_target, true).allow(accessor.format) {
             true => ", unless the file declares KHR_mesh_quantization",
             false => "",
         };
@@ -324,14 +324,14 @@ fn check_format(
 fn demand_values(
     cx: &mut Context<'_>,
     accessor: &AccessorNotes,
-    meaning: Option<Meaning>,
+    semantic: Option<Semantic>,
     user: (usize, usize),
 ) {
     let is_float = accessor.format.is_some_and(|format| !format.normalized);
-    match meaning {
-        Some(Meaning::Normal) => cx.demand(accessor, Purpose::Normals, user),
-        Some(Meaning::Tangent) => cx.demand(accessor, Purpose::Tangents, user),
-        Some(Meaning::Color(0)) if is_float => cx.demand(accessor, Purpose::Colors, user),
+    match semantic {
+        Some(Semantic::Normal) => cx.demand(accessor, Purpose::Normals, user),
+        Some(Semantic::Tangent) => cx.demand(accessor, Purpose::Tangents, user),
+        Some(Semantic::Color(0)) if is_float => cx.demand(accessor, Purpose::Colors, user),
         _ => {}
     }
 }

@@ -9,7 +9,7 @@ use crate::check::pointer::At;
 use crate::element::ComponentType::{self, F32, I8, I16, U8, U16, U32};
 use crate::element::ElementType::{self, Mat4, Scalar, Vec2, Vec3, Vec4};
 use crate::element::Format;
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 
 type Components = &'static [ComponentType];
 
@@ -38,14 +38,14 @@ impl Formats {
         Self(elements, &[F32, I8, U8, I16, U16, U32], SMALL)
     }
 
-    pub fn of_attribute(meaning: Meaning, is_target: bool, is_quantized: bool) -> Self {
-        use Meaning::*;
-        let direction: &[_] = if meaning == Tangent && !is_target {
+    pub fn of_attribute(semantic: Semantic, is_target: bool, is_quantized: bool) -> Self {
+        use Semantic::*;
+        let direction: &[_] = if semantic == Tangent && !is_target {
             &[Vec4]
         } else {
             &[Vec3]
         };
-        match (meaning, is_target, is_quantized) {
+        match (semantic, is_target, is_quantized) {
             (Position | Normal | Tangent, _, false) => Self(direction, FLOAT, &[]),
             (Position, false, true) => Self(&[Vec3], FLOAT_OR_SMALL, SMALL),
             (Position, true, true) => Self(&[Vec3], FLOAT_OR_SIGNED, SIGNED),

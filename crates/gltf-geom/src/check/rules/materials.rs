@@ -1,6 +1,6 @@
 //! What a material needs of a primitive: UV sets and tangents.
 
-use super::attributes::Vertices;
+use super::attributes::AttributeNotes;
 use super::{Collection, Context};
 use crate::check::log::say;
 use crate::check::pointer::At;
@@ -50,7 +50,7 @@ pub(super) fn check(
     cx: &mut Context<'_>,
     needs: &[Needs<'_>],
     json: &Primitive,
-    vertices: &Vertices,
+    vertices: &AttributeNotes,
     at: &At<'_>,
 ) {
     let (material_at, attributes_at) = (at.key("material"), at.key("attributes"));
@@ -96,7 +96,7 @@ fn check_variants(
     cx: &mut Context<'_>,
     needs: &[Needs<'_>],
     json: &Primitive,
-    vertices: &Vertices,
+    vertices: &AttributeNotes,
     at: &At<'_>,
 ) -> u128 {
     let variants = json
@@ -127,7 +127,7 @@ fn check_uv_sets<'n>(
     cx: &mut Context<'_>,
     needs: &'n [Needs<'n>],
     material: Int,
-    vertices: &Vertices,
+    vertices: &AttributeNotes,
     at: &At<'_>,
 ) -> Option<&'n Needs<'n>> {
     let material = cx.follow(material, Collection::Materials, at)?;

@@ -1,6 +1,6 @@
 //! Meshes and primitives (§3.7.2), with what their JSON says of Draco.
 
-use super::attributes::{self, Vertices};
+use super::attributes::{self, AttributeNotes};
 use super::context::Content;
 use super::extensions::QUANTIZATION;
 use super::formats::Formats;
@@ -83,7 +83,7 @@ fn check_primitive(
     json: &Primitive,
     user: (usize, usize),
     at: &At<'_>,
-) -> Vertices {
+) -> AttributeNotes {
     let mode = Mode::from_code(json.mode.get().unwrap_or(4));
     let vertices = attributes::check(
         cx,

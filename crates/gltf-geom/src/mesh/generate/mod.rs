@@ -9,7 +9,7 @@ mod weld;
 
 pub(crate) use normals::{ANY_NORMAL, area_vector, flat_normal};
 
-use super::{Meaning, Primitive};
+use super::{Primitive, Semantic};
 use crate::error::{Result, require_at_most};
 use crate::memory::{self, Budget, interrupt};
 
@@ -84,16 +84,16 @@ impl Request {
     /// Whether values that are equal at rest are equal in every pose, so that their corners can
     /// share a vertex. The answer depends on the primitive alone, and so does the numbering.
     pub fn can_share(self, primitive: &Primitive<'_>) -> bool {
-        let is_morphed = |meaning: Meaning| {
-            let (name, mut targets) = (meaning.name(), primitive.targets());
+        let is_morphed = |semantic: Semantic| {
+            let (name, mut targets) = (semantic.name(), primitive.targets());
             targets.any(|target| target.attribute_names().any(|moved| moved == name))
         };
         // Joints bend the surface, but turn all of one vertex's tangents alike.
         let is_bent = self.normals && primitive.attribute_names().any(|name| name == "JOINTS_0");
         let tangents_morph =
-            |set| is_morphed(Meaning::Normal) || is_morphed(Meaning::TexCoord(set));
+            |set| is_morphed(Semantic::Normal) || is_morphed(Semantic::TexCoord(set));
         !(is_bent
-            || is_morphed(Meaning::Position)
+            || is_morphed(Semantic::Position)
             || self.tangent_uv_set.is_some_and(tangents_morph))
     }
 

@@ -8,7 +8,7 @@ use super::options::Flatten;
 use crate::error::Result;
 use crate::material::{self, AlphaMode, ColorTexture};
 use crate::memory::{self, Budget, PIECE};
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 use crate::scene::{SurfaceMaterial, Texturing, WorldMesh};
 use crate::source::Source;
 
@@ -52,8 +52,10 @@ impl Surfaces {
             };
             let has_uvs = planned.optional.as_ref().is_some_and(|it| it.uvs.is_some());
             if let Some(unmapped) = texture.take_if(|_| !has_uvs) {
-                let (primitive, uvs) =
-                    (planned.primitive, Meaning::TexCoord(material.uv_set).name());
+                let (primitive, uvs) = (
+                    planned.primitive,
+                    Semantic::TexCoord(material.uv_set).name(),
+                );
                 let what = format_args!(
                     "texture {} on mesh {}, primitive {}",
                     unmapped.index(),

@@ -6,7 +6,7 @@ use super::morph::Attribute;
 use crate::accessor::Layout;
 use crate::decode::{Plan, ReadAs};
 use crate::error::{ErrorKind, Result};
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 
 /// The form that one attribute has in the output, which holds every primitive's values.
 pub(super) struct NamedColumn {
@@ -23,13 +23,13 @@ impl NamedColumn {
         name: &str,
         primitives: impl Iterator<Item = Primitive<'s>> + Clone,
     ) -> Result<Self> {
-        let meaning = Meaning::from_name(name);
+        let semantic = Semantic::from_name(name);
         let mut column = Self {
             name: name.to_owned(),
             components: 0,
             // Quantized positions and UVs are integers only in how they are stored.
-            is_integer: matches!(meaning, None | Some(Meaning::Joints(_))),
-            padding: if meaning.is_some() { 1.0 } else { f32::NAN },
+            is_integer: matches!(semantic, None | Some(Semantic::Joints(_))),
+            padding: if semantic.is_some() { 1.0 } else { f32::NAN },
         };
         for primitive in primitives.clone() {
             if let Some(format) = column.layout(&primitive, None)?.map(|it| it.format()) {
@@ -93,8 +93,8 @@ impl NamedColumn {
     }
 
     fn layout(&self, primitive: &Primitive<'_>, target: Option<usize>) -> Result<Option<Layout>> {
-        match Meaning::from_name(&self.name) {
-            Some(meaning) => primitive.meant(target, meaning),
+        match Semantic::from_name(&self.name) {
+            Some(semantic) => primitive.semantic_layout(target, semantic),
             None => primitive.layout(target, &self.name),
         }
     }

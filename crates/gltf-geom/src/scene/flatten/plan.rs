@@ -14,7 +14,7 @@ use crate::decode::{Plan, ReadAs, StreamId};
 use crate::error::{ErrorKind, Result};
 use crate::memory::{self, Budget, interrupt};
 use crate::mesh::generate::Request;
-use crate::mesh::{IndexRule, Meaning, Mode, Primitive};
+use crate::mesh::{IndexRule, Mode, Primitive, Semantic};
 use crate::scene::PosedScene;
 use crate::scene::faults::is_malformed;
 use crate::source::Source;
@@ -190,21 +190,21 @@ impl<'s> FlattenPlan<'s> {
         };
         let json = primitives.clone().map(|primitive| primitive.json);
         let is_skinned = uses.iter().any(|used| used.is_skinned);
-        let is_wanted = |name: &str| match Meaning::from_name(name) {
+        let is_wanted = |name: &str| match Semantic::from_name(name) {
             _ if options.attributes.iter().any(|named| named == name) => true,
-            Some(Meaning::Position) => true,
-            Some(Meaning::Normal) => [options.normals, options.tangents] != [Want::Never; 2],
-            Some(Meaning::Tangent) => options.tangents != Want::Never,
-            Some(Meaning::TexCoord(_)) => {
+            Some(Semantic::Position) => true,
+            Some(Semantic::Normal) => [options.normals, options.tangents] != [Want::Never; 2],
+            Some(Semantic::Tangent) => options.tangents != Want::Never,
+            Some(Semantic::TexCoord(_)) => {
                 options.uvs != Want::Never
                     || options.tangents == Want::Always
                     || options.is_textured()
             }
-            Some(Meaning::Color(0)) => {
+            Some(Semantic::Color(0)) => {
                 options.colors != Want::Never || options.material_needs().color
             }
-            Some(Meaning::Joints(_) | Meaning::Weights(_)) => is_skinned,
-            Some(Meaning::Color(_)) | None => false,
+            Some(Semantic::Joints(_) | Semantic::Weights(_)) => is_skinned,
+            Some(Semantic::Color(_)) | None => false,
         };
         source.unpack_draco_only(json, is_wanted, &mut planner.plan.reads.budget)?;
         planner.plan.reads.expect(2 * count)?;
@@ -316,7 +316,7 @@ impl<'s> Planner<'s, '_> {
             want => want == Want::Always,
         };
         let mut is_wanted = |want: Want,
-                             meaning: fn(&Material) -> Meaning,
+                             semantic: fn(&Material) -> Semantic,
                              may_have: fn(&Primitive<'_>) -> bool|
          -> Result<bool> {
             if want != Want::IfPresent {
@@ -324,8 +324,8 @@ impl<'s> Planner<'s, '_> {
             }
             for primitive in primitives.clone().filter(may_have) {
                 let material = self.material(&primitive, false)?;
-                let meaning = meaning(&self.materials.list[material]);
-                if self.layout(&primitive, None, meaning, false)?.is_some() {
+                let semantic = semantic(&self.materials.list[material]);
+                if self.layout(&primitive, None, semantic, false)?.is_some() {
                     return Ok(true);
                 }
             }
@@ -333,18 +333,22 @@ impl<'s> Planner<'s, '_> {
         };
         Ok(VertexAttributes {
             normals: tangents
-                || is_wanted(options.normals, |_| Meaning::Normal, |it| has(it, "NORMAL"))?,
+                || is_wanted(
+                    options.normals,
+                    |_| Semantic::Normal,
+                    |it| has(it, "NORMAL"),
+                )?,
             tangents,
             texture_uvs: false,
             uvs: is_wanted(
                 options.uvs,
-                |material| Meaning::TexCoord(material.uv_set),
+                |material| Semantic::TexCoord(material.uv_set),
                 has_uvs,
             )?,
             colors: options.material_needs().color
                 || is_wanted(
                     options.colors,
-                    |_| Meaning::Color(0),
+                    |_| Semantic::Color(0),
                     |it| has(it, "COLOR_0"),
                 )?,
         })
@@ -365,10 +369,10 @@ impl<'s> Planner<'s, '_> {
         for primitive in primitives {
             // Without normals, tangents are disregarded (§3.7.2.1).
             let is_usable = self
-                .layout(&primitive, None, Meaning::Normal, false)?
+                .layout(&primitive, None, Semantic::Normal, false)?
                 .is_some()
                 && self
-                    .layout(&primitive, None, Meaning::Tangent, false)?
+                    .layout(&primitive, None, Semantic::Tangent, false)?
                     .is_some();
             if !is_usable && has_triangles(&primitive) {
                 return Ok(false);
@@ -388,7 +392,7 @@ impl<'s> Planner<'s, '_> {
                 .into(),
             )
         };
-        let positions = self.attribute(&primitive, Meaning::Position, true)?;
+        let positions = self.attribute(&primitive, Semantic::Position, true)?;
         let positions = positions.ok_or_else(missing)?;
 
         let VertexAttributes {
@@ -433,16 +437,16 @@ impl<'s> Planner<'s, '_> {
 
         if wanted.normals {
             let is_required = is_named(options.normals) || is_named(options.tangents);
-            optional.normals = self.attribute(primitive, Meaning::Normal, is_required)?;
+            optional.normals = self.attribute(primitive, Semantic::Normal, is_required)?;
             request.normals = optional.normals.is_none() && mode.is_triangles();
         }
         if wanted.tangents && optional.normals.is_some() {
             optional.tangents =
-                self.attribute(primitive, Meaning::Tangent, is_named(options.tangents))?;
+                self.attribute(primitive, Semantic::Tangent, is_named(options.tangents))?;
         }
         if wanted.colors {
             let is_required = is_named(options.colors) || options.material_needs().color;
-            optional.colors = self.attribute(primitive, Meaning::Color(0), is_required)?;
+            optional.colors = self.attribute(primitive, Semantic::Color(0), is_required)?;
         }
 
         let generates_tangents =
@@ -457,13 +461,13 @@ impl<'s> Planner<'s, '_> {
         let is_textured = options.is_textured() && has_texture;
         if wanted.uvs || is_textured {
             let is_required = is_named(options.uvs) || is_textured;
-            optional.uvs = self.attribute(primitive, Meaning::TexCoord(uv_set), is_required)?;
+            optional.uvs = self.attribute(primitive, Semantic::TexCoord(uv_set), is_required)?;
             self.plan.attributes.texture_uvs |= is_textured;
             self.materials.list[slot].maps_uvs |= optional.uvs.is_some();
         }
         if generates_tangents {
             optional.tangent_uvs =
-                self.attribute(primitive, Meaning::TexCoord(normal_uv_set), true)?;
+                self.attribute(primitive, Semantic::TexCoord(normal_uv_set), true)?;
             request.tangent_uv_set = optional.tangent_uvs.as_ref().map(|_| normal_uv_set);
         }
         if self.uses[primitive.mesh()].is_skinned {
@@ -497,14 +501,14 @@ impl<'s> Planner<'s, '_> {
         &mut self,
         primitive: &Primitive<'_>,
         target: Option<usize>,
-        meaning: Meaning,
+        semantic: Semantic,
         is_required: bool,
     ) -> Result<Option<Layout>> {
-        let error = match self.checked_layout(primitive, target, meaning) {
+        let error = match self.checked_layout(primitive, target, semantic) {
             Err(error) => error,
             found => return found,
         };
-        let name = meaning.name();
+        let name = semantic.name();
         let target = target.map_or(String::new(), |target| format!(", morph target {target}"));
         let (mesh, index) = (primitive.mesh(), primitive.index());
         let what = format_args!("{name} of mesh {mesh}, primitive {index}{target}");
@@ -515,9 +519,9 @@ impl<'s> Planner<'s, '_> {
         &mut self,
         primitive: &Primitive<'_>,
         target: Option<usize>,
-        meaning: Meaning,
+        semantic: Semantic,
     ) -> Result<Option<Layout>> {
-        let layout = primitive.meant(target, meaning)?;
+        let layout = primitive.semantic_layout(target, semantic)?;
         if let Some(layout) = layout.as_ref().filter(|_| self.checks == Checks::Values) {
             layout.spend(&mut self.plan.reads.budget, size_of::<[f32; 4]>())?;
             primitive.accessor(layout.clone()).floats().read::<f32>()?;
@@ -528,20 +532,20 @@ impl<'s> Planner<'s, '_> {
     fn attribute(
         &mut self,
         primitive: &Primitive<'_>,
-        meaning: Meaning,
+        semantic: Semantic,
         is_required: bool,
     ) -> Result<Option<Attribute>> {
-        let Some(layout) = self.layout(primitive, None, meaning, is_required)? else {
+        let Some(layout) = self.layout(primitive, None, semantic, is_required)? else {
             return Ok(None);
         };
         let (base, mut targets) = (self.plan.reads.add(layout, ReadAs::Floats)?, Vec::new());
         for target in 0..primitive.json.targets.len() {
             let layout = if self.uses[primitive.mesh()].has_weight(target) {
-                self.layout(primitive, Some(target), meaning, is_required)?
+                self.layout(primitive, Some(target), semantic, is_required)?
             } else if self.targets == Targets::Weighted {
                 None
             } else {
-                self.checked_layout(primitive, Some(target), meaning)
+                self.checked_layout(primitive, Some(target), semantic)
                     .or_else(|error| {
                         self.plan.broken_targets.push((primitive.mesh(), target));
                         if is_malformed(&error) {

@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Level;
 use crate::kernel::vectors::{self, Influences, Joint};
 use crate::memory::{self, interrupt};
-use crate::mesh::{Meaning, Primitive};
+use crate::mesh::{Primitive, Semantic};
 
 pub(super) struct Skinning {
     sets: usize,
@@ -24,10 +24,10 @@ impl Skinning {
     pub fn request(primitive: &Primitive<'_>, plan: &mut Plan<'_>) -> Result<Vec<[StreamId; 2]>> {
         let mut sets = Vec::new();
         loop {
-            let (joints, weights) = (Meaning::Joints(sets.len()), Meaning::Weights(sets.len()));
+            let (joints, weights) = (Semantic::Joints(sets.len()), Semantic::Weights(sets.len()));
             let (present, absent) = match (
-                primitive.meant(None, joints)?,
-                primitive.meant(None, weights)?,
+                primitive.semantic_layout(None, joints)?,
+                primitive.semantic_layout(None, weights)?,
             ) {
                 (None, None) => return Ok(sets),
                 (Some(joints), Some(weights)) => {
@@ -98,7 +98,11 @@ impl Skinning {
                 count,
                 of: "joints in the skin",
             };
-            return Err(primitive.blame_attribute(None, &Meaning::Joints(set).name(), kind.into()));
+            return Err(primitive.blame_attribute(
+                None,
+                &Semantic::Joints(set).name(),
+                kind.into(),
+            ));
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 /// A standard attribute, with its set number where it has one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Meaning {
+pub(crate) enum Semantic {
     Position,
     Normal,
     Tangent,
@@ -21,10 +21,10 @@ pub(crate) enum Meaning {
     Weights(usize),
 }
 
-impl Meaning {
+impl Semantic {
     /// The meaning of an attribute's name, if it is a standard one.
     pub fn from_name(name: &str) -> Option<Self> {
-        let meaning = match name.split_once('_').map(|(stem, set)| (stem, set.parse())) {
+        let semantic = match name.split_once('_').map(|(stem, set)| (stem, set.parse())) {
             None if name == "POSITION" => Self::Position,
             None if name == "NORMAL" => Self::Normal,
             None if name == "TANGENT" => Self::Tangent,
@@ -34,7 +34,7 @@ impl Meaning {
             Some(("WEIGHTS", Ok(set))) => Self::Weights(set),
             _ => return None,
         };
-        (meaning.name() == name).then_some(meaning)
+        (semantic.name() == name).then_some(semantic)
     }
 
     pub fn name(self) -> Cow<'static, str> {
@@ -77,32 +77,32 @@ type Attribute<'a, T> = Result<Option<Cow<'a, [T]>>>;
 impl<'a> Primitive<'a> {
     /// `POSITION`, in the mesh's own units. A quantized mesh gets its size from its node.
     pub fn positions(&self) -> Attribute<'a, [f32; 3]> {
-        self.floats(Meaning::Position)
+        self.floats(Semantic::Position)
     }
 
     /// `NORMAL`, as stored: quantized normals are only close to unit length.
     pub fn normals(&self) -> Attribute<'a, [f32; 3]> {
-        self.floats(Meaning::Normal)
+        self.floats(Semantic::Normal)
     }
 
     /// `TANGENT`. The fourth component is the bitangent's sign, or 1 if it is not stored.
     pub fn tangents(&self) -> Attribute<'a, [f32; 4]> {
-        self.padded(Meaning::Tangent)
+        self.padded(Semantic::Tangent)
     }
 
     /// `TEXCOORD_n`, without any texture transform.
     pub fn uvs(&self, set: usize) -> Attribute<'a, [f32; 2]> {
-        self.floats(Meaning::TexCoord(set))
+        self.floats(Semantic::TexCoord(set))
     }
 
     /// `COLOR_n` as linear RGBA. Colours that are stored without alpha get 1.
     pub fn colors(&self, set: usize) -> Attribute<'a, [f32; 4]> {
-        self.padded(Meaning::Color(set))
+        self.padded(Semantic::Color(set))
     }
 
     /// `JOINTS_n`: positions in the skin's list of joints.
     pub fn joints(&self, set: usize) -> Attribute<'a, [u16; 4]> {
-        let layout = self.meant(None, Meaning::Joints(set))?;
+        let layout = self.semantic_layout(None, Semantic::Joints(set))?;
         layout
             .map(|layout| self.accessor(layout).integers::<u16>().read())
             .transpose()
@@ -110,12 +110,12 @@ impl<'a> Primitive<'a> {
 
     /// `WEIGHTS_n`, as stored.
     pub fn weights(&self, set: usize) -> Attribute<'a, [f32; 4]> {
-        self.floats(Meaning::Weights(set))
+        self.floats(Semantic::Weights(set))
     }
 
     /// Four components, of which the last is 1 if the file has only three.
-    fn padded(&self, meaning: Meaning) -> Attribute<'a, [f32; 4]> {
-        let Some(layout) = self.meant(None, meaning)? else {
+    fn padded(&self, semantic: Semantic) -> Attribute<'a, [f32; 4]> {
+        let Some(layout) = self.semantic_layout(None, semantic)? else {
             return Ok(None);
         };
         match layout.format().element {
@@ -129,27 +129,31 @@ impl<'a> Primitive<'a> {
         }
     }
 
-    fn floats<T: Pod>(&self, meaning: Meaning) -> Attribute<'a, T> {
-        self.meant(None, meaning)?
+    fn floats<T: Pod>(&self, semantic: Semantic) -> Attribute<'a, T> {
+        self.semantic_layout(None, semantic)?
             .map(|layout| self.accessor(layout).floats().read())
             .transpose()
     }
 
     /// The layout of a standard attribute, of the right shape and with the right normalization.
-    pub(crate) fn meant(&self, target: Option<usize>, meaning: Meaning) -> Result<Option<Layout>> {
-        let name = meaning.name();
+    pub(crate) fn semantic_layout(
+        &self,
+        target: Option<usize>,
+        semantic: Semantic,
+    ) -> Result<Option<Layout>> {
+        let name = semantic.name();
         let Some(layout) = self.layout(target, &name)? else {
             return Ok(None);
         };
         // assimp writes UVs with a third component, which viewers ignore.
-        let layout = if matches!(meaning, Meaning::TexCoord(_)) {
+        let layout = if matches!(semantic, Semantic::TexCoord(_)) {
             layout.without_third()
         } else {
             layout
         };
-        let layout = layout.require(meaning.elements());
+        let layout = layout.require(semantic.elements());
         let layout = layout.map_err(|error| self.blame_attribute(target, &name, error))?;
-        Ok(Some(if meaning.is_fraction() {
+        Ok(Some(if semantic.is_fraction() {
             layout.into_fractions()
         } else {
             layout
