@@ -128,8 +128,8 @@ class BaseColors:
         stem = "baseColor" if gloss is None else "diffuse"
 
         colors = np.ones((len(rows), 4)) * owner.get(f"{stem}Factor", 1)
-        if (tints := blended(primitive.colors(0))) is not None:
-            colors[:, : tints.shape[1]] *= tints
+        if (tints := primitive.colors(0)) is not None:
+            colors *= blended(tints.clip(0, 1))
         if reference := owner.get(f"{stem}Texture"):
             colors *= self.texels(reference, lambda n: blended(primitive.uvs(n)))
         if (mode := material.get("alphaMode")) == "MASK":
@@ -154,6 +154,8 @@ class BaseColors:
 def compare_colors(path, tolerance=TOLERANCE, **options):
     """Checks samples, and a corner of the triangle of each."""
     mesh = gltf_geom.load(path, keep=(), material_colors=True, rows=True, **options)
+    if not len(mesh.triangles):
+        return {"without triangles": True}
     samples, reference = mesh.sample(4000, seed=1), BaseColors(path)
     at_corner = np.tile([1, 0, 0], (len(samples.triangles), 1))
     for what, found, barycentric in [

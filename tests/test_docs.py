@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from builder import TORUS, overlong, sliding
+from builder import TORUS, overlong, picture, sliding, textured
 
 ROOT = Path(__file__).parent.parent
 # An example, and what it prints if the page shows that.
@@ -31,6 +31,7 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, reque
     shutil.copy(TORUS, tmp_path / "model.glb")
     sliding().save(tmp_path / "animated.glb")
     sliding().save(tmp_path / "models/scene.gltf", uri="scene.bin")
+    textured(picture("PNG", "RGB")).save(tmp_path / "textured.glb")
     overlong().save(tmp_path / "models/broken.glb")
     monkeypatch.chdir(tmp_path)
 

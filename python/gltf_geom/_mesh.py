@@ -370,6 +370,6 @@ def _conform(
 def _describe(owner: Mesh | Samples, lists: dict[str, NDArray[Any]]) -> str:
     text = ", ".join(f"{name}={len(array)}" for name, array in lists.items())
     held = [name for name in ATTRIBUTES if getattr(owner, name, None) is not None]
-    if held := [*held, *owner.attributes]:
-        text += f", with {', '.join(held)}"
+    if listed := ", ".join([*held, *owner.attributes]):
+        text += f", with {listed}"
     return f"<gltf_geom.{type(owner).__name__}: {text}>"

@@ -76,7 +76,7 @@ def read_gltf(
     require_known("read_gltf", options, FlattenOptions.__optional_keys__)
     for name in ("keep", "generate", "attributes"):
         if name in options:
-            options[name] = names(options[name])  # type: ignore[typeddict-item]
+            options[name] = names(options[name])
     # A mistake is raised here and now, not once for each model.
     Flattening(**options)
     if clips is not None:
