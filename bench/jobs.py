@@ -7,7 +7,7 @@ from typing import Literal
 
 import outputs
 from inputs import BY_STEM
-from tools import cargo, cgltf, command, node, program, python, rust, with_package
+from tools import cgltf, command, node, program, python, release, rust, with_package
 
 Role = Literal["ours", "peer", "limit"]
 
@@ -56,7 +56,7 @@ def command_line(*arguments: str) -> Contender:
     return Contender(
         "ours-cli",
         "ours",
-        lambda: [command(cargo("gltf-geom-cli", "gltf-geom"), *arguments)],
+        lambda: [command(release("gltf-geom"), *arguments)],
     )
 
 

@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--binary", help="gltf-geom (default: a release build)")
     parser.add_argument("--no-errors", action="store_true", help="measure only sizes")
     options = parser.parse_args()
-    binary = options.binary or tools.cargo("gltf-geom-cli", "gltf-geom")
+    binary = options.binary or tools.release("gltf-geom")
 
     def show(name: str, rows: Any) -> None:
         raw, zipped, error = rows.T

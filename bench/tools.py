@@ -33,16 +33,16 @@ def call(name: str, *arguments: str | Path) -> None:
 
 
 @cache
-def cargo(package: str, binary: str) -> str:
-    """A release build of one of the workspace's programs."""
-    call(
-        "cargo", "build", "--release", "--quiet", "-p", package, "--target-dir", TARGET
-    )
-    return str(TARGET / "release" / binary)
+def release(product: str) -> str:
+    """A file of the release build. All come from one, so the library is compiled once."""
+    os.environ["PYO3_BUILD_EXTENSION_MODULE"] = "1"
+    packages = [f"--package=gltf-geom-{name}" for name in ("bench", "c", "cli", "py")]
+    call("cargo", "build", "--release", "--quiet", *packages, "--target-dir", TARGET)
+    return str(TARGET / "release" / product)
 
 
 def rust(*task: str) -> list[str]:
-    return [cargo("gltf-geom-bench", "gltf-geom-bench"), *task]
+    return [release("gltf-geom-bench"), *task]
 
 
 def python(script: str, *arguments: str) -> list[str]:
@@ -52,10 +52,9 @@ def python(script: str, *arguments: str) -> list[str]:
 @cache
 def _package() -> Path:
     folder = CACHE / "package"
-    flags = ["--quiet", "--disable-pip-version-check", "--no-deps", "--upgrade"]
-    call(
-        sys.executable, "-m", "pip", "install", *flags, "--target", folder, BENCH.parent
-    )
+    package = folder / "gltf_geom"
+    shutil.copytree(BENCH.parent / "python/gltf_geom", package, dirs_exist_ok=True)
+    shutil.copy(release("libgltf_geom_py.so"), package / "_native.abi3.so")
     return folder
 
 

@@ -18,6 +18,7 @@ mod files;
 mod fixture;
 mod flatten;
 mod gpu;
+mod layers;
 mod layouts;
 #[cfg(feature = "meshopt")]
 mod meshopt;
