@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::array::Array;
 use super::extensions::INSTANCING;
-use super::vertex_set::Semantic;
+use super::vertex_set::Kind;
 use crate::accessor::Layout;
 use crate::document::Int;
 use crate::error::{ErrorKind, Result};
@@ -14,8 +14,8 @@ use crate::source::Source;
 /// What an accessor is for, which decides the view that it goes in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Usage {
-    Attribute(Semantic),
-    Offsets(Semantic),
+    Attribute(Kind),
+    Offsets(Kind),
     /// A list of triangles, each of which may start at any of its corners.
     Triangles,
     Indices,

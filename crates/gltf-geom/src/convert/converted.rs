@@ -229,7 +229,7 @@ fn add_primitives<'s>(
             };
             attributes.push(accessors.add(
                 attribute.layout.accessor(),
-                usage(attribute.semantic),
+                usage(attribute.kind),
                 content,
             )?);
         }

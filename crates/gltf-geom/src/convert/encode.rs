@@ -1,5 +1,6 @@
 //! The meshopt encoders, at the versions that EXT_meshopt_compression allows.
 
+use bytemuck::cast_slice;
 use meshoptimizer_rs::codec::{self, IndexEncoding, VertexEncoding};
 use meshoptimizer_rs::{Limits, Workspace};
 
@@ -25,29 +26,49 @@ impl Mode {
 
     /// Compresses elements of `stride` bytes, which are aligned to 4.
     pub fn encode(self, bytes: &[u8], stride: usize) -> Result<Vec<u8>> {
-        let (work, version) = (&mut workspace(), IndexEncoding::DEFAULT);
-        let encoded = match (self, stride) {
+        let (count, indexable) = (
+            bytes.len() / stride,
+            if stride == 2 {
+                1 << 16
+            } else {
+                u32::MAX as usize
+            },
+        );
+        let bound = match self {
+            Self::Attributes => codec::encode_vertex_buffer_bound(count, stride),
+            Self::Triangles => codec::encode_index_buffer_bound(count, indexable),
+            Self::Indices => codec::encode_index_sequence_bound(count, indexable),
+        };
+        // The bound is many times the result, so its pages are left untouched until they are used.
+        let bound = bound.map_err(failed)?;
+        let mut encoded = bytemuck::try_zeroed_vec(bound).map_err(|()| ErrorKind::OutOfMemory {
+            bytes: bound as u64,
+        })?;
+        let (out, work, version) = (&mut encoded[..], &mut workspace(), IndexEncoding::DEFAULT);
+        let length = match (self, stride) {
             (Self::Attributes, _) => VertexEncoding::new(0, 0).and_then(|version| {
-                codec::encode_vertex_buffer(bytes, bytes.len() / stride, stride, version, work)
+                codec::encode_vertex_buffer_into(out, bytes, count, stride, version, work)
             }),
-            (Self::Triangles, 2) => codec::encode_index_buffer_generic::<u16>(
-                bytemuck::cast_slice(bytes),
+            (Self::Triangles, 2) => codec::encode_index_buffer_into_generic::<u16>(
+                out,
+                cast_slice(bytes),
                 version,
                 work,
             ),
             (Self::Triangles, _) => {
-                codec::encode_index_buffer(bytemuck::cast_slice(bytes), version, work)
+                codec::encode_index_buffer_into(out, cast_slice(bytes), version, work)
             }
-            (Self::Indices, 2) => codec::encode_index_sequence_generic::<u16>(
-                bytemuck::cast_slice(bytes),
+            (Self::Indices, 2) => codec::encode_index_sequence_into_generic::<u16>(
+                out,
+                cast_slice(bytes),
                 version,
                 work,
             ),
             (Self::Indices, _) => {
-                codec::encode_index_sequence(bytemuck::cast_slice(bytes), version, work)
+                codec::encode_index_sequence_into(out, cast_slice(bytes), version, work)
             }
         };
-        let mut encoded = encoded.map_err(failed)?;
+        encoded.truncate(length.map_err(failed)?);
         encoded.shrink_to_fit();
         Ok(encoded)
     }

@@ -3,12 +3,12 @@
 use glam::{DMat4, DVec3, Vec3};
 
 use super::array::Array;
-use super::vertex_set::{Semantic, VertexSet};
+use super::vertex_set::{Kind, VertexSet};
 use crate::accessor::Schedule;
 use crate::error::Result;
 use crate::kernel::{self, vectors};
 use crate::memory::{self, Budget};
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 use crate::scene::{Flatten, Placement, Pose, PosedScene, Poser, Want};
 use crate::source::{Source, Window};
 
@@ -126,7 +126,7 @@ pub(super) fn measure(
                 .indices
                 .as_ref()
                 .map_or(set.count, |it| it.count());
-            let has_weights = set.find(member, Meaning::Weights(0)).is_some();
+            let has_weights = set.find(member, Semantic::Weights(0)).is_some();
             let work = drawn
                 + placements[member.primitive.mesh()].len()
                 + if has_weights { set.count / 4 } else { 0 };
@@ -178,7 +178,7 @@ impl Extent {
     ) -> Result<()> {
         let mut positions = vec![None; set.attributes.len()];
         for (attribute, kept) in set.attributes.iter().zip(&mut positions) {
-            if attribute.semantic != Semantic::Position || set.count == 0 {
+            if attribute.kind != Kind::Position || set.count == 0 {
                 continue;
             }
             let array = Array::read_floats(source, window, &attribute.layout)?;
@@ -197,7 +197,7 @@ impl Extent {
 
         let (mut is_drawn, mut drawn, mut weighed) = (Vec::new(), Vec::new(), None);
         for member in &set.members {
-            let position = set.find(member, Meaning::Position);
+            let position = set.find(member, Semantic::Position);
             let Some(points) = position
                 .and_then(|it| positions[it].as_ref())
                 .map(Array::items)
@@ -206,8 +206,8 @@ impl Extent {
             };
             if weighed.replace(&member.attributes) != Some(&member.attributes) {
                 let pair = |n| {
-                    set.find(member, Meaning::Joints(n))
-                        .zip(set.find(member, Meaning::Weights(n)))
+                    set.find(member, Semantic::Joints(n))
+                        .zip(set.find(member, Semantic::Weights(n)))
                 };
                 for (joints, weights) in (0..)
                     .map_while(pair)

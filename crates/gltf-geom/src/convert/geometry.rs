@@ -10,12 +10,12 @@ use super::order::{self, FirstUse};
 use super::precision::Precision;
 use super::quantize::{self, Grid, Rounded, Rounding};
 use super::report::Errors;
-use super::vertex_set::{Attribute, Draw, Semantic, VertexSet, is_draco};
+use super::vertex_set::{Attribute, Draw, Kind, VertexSet, is_draco};
 use crate::element::ComponentType::{F32, I8, I16, U8, U16, U32};
 use crate::element::Format;
 use crate::error::Result;
 use crate::memory::{self, Threads};
-use crate::mesh::{Meaning, Mode};
+use crate::mesh::{Mode, Semantic};
 use crate::source::{Place, Source, Window};
 
 /// Rounding a byte takes about as long as writing this many bytes of fresh memory.
@@ -164,14 +164,14 @@ impl<'s> Converter<'_, 's> {
         precision: &Precision,
         errors: &mut LocalErrors,
     ) -> Result<Option<Array<'s>>> {
-        let (semantic, kind) = (attribute.semantic, usize::from(attribute.is_offset));
+        let (kind, part) = (attribute.kind, usize::from(attribute.is_offset));
         let compresses = self.options.compresses();
-        let rounding = [precision.positions, precision.offsets][kind];
-        let is_wanted = match semantic {
-            Semantic::Joints if !attribute.is_offset => return self.joints(window, attribute),
-            Semantic::Position => precision.grid.is_some() || rounding != Rounding::None,
-            Semantic::Normal | Semantic::Tangent => true,
-            Semantic::TexCoord | Semantic::Color => !attribute.is_offset,
+        let rounding = [precision.positions, precision.offsets][part];
+        let is_wanted = match kind {
+            Kind::Joints if !attribute.is_offset => return self.joints(window, attribute),
+            Kind::Position => precision.grid.is_some() || rounding != Rounding::None,
+            Kind::Normal | Kind::Tangent => true,
+            Kind::TexCoord | Kind::Color => !attribute.is_offset,
             _ => false,
         };
         // What has been rounded once is never rounded again, so errors do not add up.
@@ -192,20 +192,20 @@ impl<'s> Converter<'_, 's> {
                 .attributes
                 .iter()
                 .rev()
-                .any(|it| it.is_offset && it.semantic == semantic)
+                .any(|it| it.is_offset && it.kind == kind)
         };
-        let (rounded, worst) = match semantic {
-            Semantic::Position => {
+        let (rounded, worst) = match kind {
+            Kind::Position => {
                 let mut grid = precision.grid.unwrap_or(Grid::UNIT);
                 if attribute.is_offset {
                     grid.origin = DVec3::ZERO;
                 }
                 (
                     Some(quantize::points(floats.items(), grid, rounding)?),
-                    &mut errors.position[kind],
+                    &mut errors.position[part],
                 )
             }
-            Semantic::Normal | Semantic::Tangent if attribute.is_offset || is_morphed() => {
+            Kind::Normal | Kind::Tangent if attribute.is_offset || is_morphed() => {
                 let share = if attribute.is_offset {
                     0.5 / precision.morph
                 } else {
@@ -214,14 +214,14 @@ impl<'s> Converter<'_, 's> {
                 let distance = angle.sin() * SHORTEST_MORPHED * share;
                 (
                     morphed_directions(&floats, distance)?,
-                    &mut errors.morphed_direction[kind],
+                    &mut errors.morphed_direction[part],
                 )
             }
-            Semantic::Normal | Semantic::Tangent => (
+            Kind::Normal | Kind::Tangent => (
                 directions::round(&floats, angle, compresses)?,
                 &mut errors.direction,
             ),
-            Semantic::TexCoord => (self.uvs(&floats)?, &mut errors.uv),
+            Kind::TexCoord => (self.uvs(&floats)?, &mut errors.uv),
             _ => (
                 quantize::normalized(&floats, &[U8, U16], COLOR_ERROR, quantize::difference)?,
                 &mut 0.0,
@@ -280,7 +280,7 @@ impl<'s> Converter<'_, 's> {
     ) -> Result<bool> {
         let set = self.set;
         let sets_of =
-            |member| Vec::from_iter((0..).map_while(|n| set.find(member, Meaning::Weights(n))));
+            |member| Vec::from_iter((0..).map_while(|n| set.find(member, Semantic::Weights(n))));
         let mut lists = Vec::from_iter(set.members.iter().map(sets_of));
         lists.sort_unstable();
         lists.dedup();
@@ -404,7 +404,7 @@ impl<'s> Converter<'_, 's> {
             let position = set
                 .attributes
                 .iter()
-                .find(|it| it.semantic == Semantic::Position && !it.is_offset);
+                .find(|it| it.kind == Kind::Position && !it.is_offset);
             let points = position
                 .map(|it| Array::read_floats(self.source, window, &it.layout))
                 .transpose()?;

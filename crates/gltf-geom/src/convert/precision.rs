@@ -11,12 +11,12 @@ use super::extent::{self, Extent};
 use super::options::{Convert, POSITION_SHARE};
 use super::quantize::{Grid, Rounding};
 use super::stretch::{Graph, Joint, Stretch, instance_extremes, instance_transforms, or_infinite};
-use super::vertex_set::{Semantic, VertexSet};
+use super::vertex_set::{Kind, VertexSet};
 use crate::element::ComponentType::{self, I8, I16, U8, U16};
 use crate::element::ElementType;
 use crate::error::Result;
 use crate::memory::Budget;
-use crate::mesh::Meaning;
+use crate::mesh::Semantic;
 use crate::scene::{InstanceArrays, Node, Skin};
 use crate::source::Source;
 
@@ -163,20 +163,13 @@ impl Planner<'_, '_> {
     fn add_set(&self, group: &mut Group, set: &VertexSet<'_>, extent: &Extent) {
         group.extent.add(extent);
         group.keeps_units |= set.keeps_units;
-        group.has_normals |= set
-            .attributes
-            .iter()
-            .any(|it| it.semantic == Semantic::Normal);
-        for attribute in set
-            .attributes
-            .iter()
-            .filter(|it| it.semantic == Semantic::Position)
-        {
+        group.has_normals |= set.attributes.iter().any(|it| it.kind == Kind::Normal);
+        for attribute in set.attributes.iter().filter(|it| it.kind == Kind::Position) {
             let is_filtered = self.options.compresses() && attribute.is_filtered(self.source);
             group.is_rounded |= is_filtered || !attribute.is_float();
         }
         for member in &set.members {
-            let sets = (0..).map_while(|n| set.find(member, Meaning::Weights(n)));
+            let sets = (0..).map_while(|n| set.find(member, Semantic::Weights(n)));
             let floats = sets.filter(|&weights| set.attributes[weights].is_float());
             group.influences = group.influences.max(4 * floats.count());
             group.targets = group.targets.max(member.primitive.targets().len());
@@ -197,9 +190,9 @@ impl Planner<'_, '_> {
             .iter()
             .flat_map(|set| set.members.iter().map(move |it| (set, it)))
         {
-            let has = |meaning| set.find(member, meaning).is_some();
+            let has = |semantic| set.find(member, semantic).is_some();
             is_skinnable[member.primitive.mesh()] &=
-                has(Meaning::Joints(0)) && has(Meaning::Weights(0));
+                has(Semantic::Joints(0)) && has(Semantic::Weights(0));
         }
         let (mut all_instances, mut by_skin) =
             (BTreeMap::new(), vec![None; self.source.skins()?.len()]);

@@ -283,7 +283,10 @@ impl Node {
             mesh: node.mesh()?.map(|mesh| mesh.index()),
             skin: node.skin()?.map(|skin| skin.index()),
             children: node.children()?.map(|child| child.index()).collect(),
-            transform: node.transform()?,
+            // Nothing bounds a malformed transform, so whatever it moves keeps its positions.
+            transform: node
+                .transform()
+                .unwrap_or(Transform::Matrix([f64::NAN; 16])),
         })
     }
 }

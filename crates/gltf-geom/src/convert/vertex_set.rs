@@ -11,15 +11,15 @@ use crate::error::Result;
 use crate::kernel::{self, Largest};
 use crate::material::{AlphaMode, Material};
 use crate::memory::{self, Budget};
-use crate::mesh::{IndexRule, Meaning, Mode, Primitive};
+use crate::mesh::{IndexRule, Mode, Primitive, Semantic};
 use crate::source::{Place, Source, Window};
 
 /// What an attribute costs, with its accessor and its JSON.
 const ATTRIBUTE_SIZE: usize = 512;
 
-/// What an attribute's values are.
+/// An attribute's semantic, without its set number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Semantic {
+pub(super) enum Kind {
     Position,
     Normal,
     Tangent,
@@ -34,7 +34,7 @@ pub(super) enum Semantic {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Attribute {
     pub layout: Layout,
-    pub semantic: Semantic,
+    pub kind: Kind,
     /// Whether it holds a morph target's offsets.
     pub is_offset: bool,
 }
@@ -185,14 +185,14 @@ impl<'s> VertexSet<'s> {
     }
 
     /// The position among the set's attributes of one of a member's own.
-    pub fn find(&self, member: &Member<'_>, meaning: Meaning) -> Option<usize> {
-        let name = meaning.name();
+    pub fn find(&self, member: &Member<'_>, semantic: Semantic) -> Option<usize> {
+        let name = semantic.name();
         let position = member
             .primitive
             .attribute_names()
             .position(|other| other == name)?;
         let found = member.attributes[position];
-        (self.attributes[found].semantic != Semantic::Custom).then_some(found)
+        (self.attributes[found].kind != Kind::Custom).then_some(found)
     }
 }
 
@@ -208,8 +208,7 @@ impl Attribute {
         let accessor = self.layout.accessor().filter(|_| is_draco(&self.layout));
         match accessor.map(|index| source.document.accessors[index].lenient().format()) {
             Some(Ok(declared))
-                if declared.component == ComponentType::F32
-                    || self.semantic == Semantic::Joints =>
+                if declared.component == ComponentType::F32 || self.kind == Kind::Joints =>
             {
                 Format::new(decoded.element, declared.component)
             }
@@ -237,9 +236,9 @@ impl Attribute {
         let is_core_uv =
             format.normalized && (self.is_offset || !format.component.is_signed_integer());
         format.component != ComponentType::F32
-            && match self.semantic {
-                Semantic::Position | Semantic::Normal | Semantic::Tangent => true,
-                Semantic::TexCoord => !is_core_uv,
+            && match self.kind {
+                Kind::Position | Kind::Normal | Kind::Tangent => true,
+                Kind::TexCoord => !is_core_uv,
                 _ => false,
             }
     }
@@ -304,32 +303,32 @@ fn attributes_of(primitive: &Primitive<'_>, budget: &mut Budget<'_>) -> Result<V
                 .spend(1, ATTRIBUTE_SIZE)
                 .map_err(|error| primitive.blame(error))?;
             let mut layout = primitive.layout_for(target, name, accessor, vertices)?;
-            let meaning = Meaning::from_name(name);
-            if meaning == Some(Meaning::Position) {
+            let semantic = Semantic::from_name(name);
+            if semantic == Some(Semantic::Position) {
                 let vectors = layout.require(&[ElementType::Vec3]);
                 layout = vectors.map_err(|error| primitive.blame_attribute(target, name, error))?;
             }
             // An attribute of the wrong shape means nothing, and is only copied.
-            let semantic =
-                match meaning.filter(|it| it.elements().contains(&layout.format().element)) {
-                    Some(Meaning::Position) => Semantic::Position,
-                    Some(Meaning::Normal) => Semantic::Normal,
-                    Some(Meaning::Tangent) => Semantic::Tangent,
-                    Some(Meaning::TexCoord(_)) => Semantic::TexCoord,
-                    Some(Meaning::Color(_)) => Semantic::Color,
-                    Some(Meaning::Joints(_)) => Semantic::Joints,
-                    Some(Meaning::Weights(_)) => Semantic::Weights,
-                    None => Semantic::Custom,
-                };
+            let kind = match semantic.filter(|it| it.elements().contains(&layout.format().element))
+            {
+                Some(Semantic::Position) => Kind::Position,
+                Some(Semantic::Normal) => Kind::Normal,
+                Some(Semantic::Tangent) => Kind::Tangent,
+                Some(Semantic::TexCoord(_)) => Kind::TexCoord,
+                Some(Semantic::Color(_)) => Kind::Color,
+                Some(Semantic::Joints(_)) => Kind::Joints,
+                Some(Semantic::Weights(_)) => Kind::Weights,
+                None => Kind::Custom,
+            };
             // Without attributes of its own, a primitive does not hold its targets to one count.
-            let semantic = if layout.count() == vertices {
-                semantic
+            let kind = if layout.count() == vertices {
+                kind
             } else {
-                Semantic::Custom
+                Kind::Custom
             };
             attributes.push(Attribute {
                 layout,
-                semantic,
+                kind,
                 is_offset: target.is_some(),
             });
         }

@@ -7,7 +7,7 @@ use super::accessors::{Accessor, Content, Usage};
 use super::array::{Array, Filter, vertex_stride};
 use super::encode::Mode;
 use super::extensions::Extensions;
-use super::vertex_set::{Semantic, is_draco};
+use super::vertex_set::{Kind, is_draco};
 use crate::accessor::{Layout, Schedule};
 use crate::document::{self, EXT_MESHOPT};
 use crate::element::{ComponentType, Format};
@@ -328,7 +328,7 @@ impl<'s> Accessor<'s> {
         };
         let is_position = matches!(
             self.usage,
-            Usage::Attribute(Semantic::Position) | Usage::Offsets(Semantic::Position)
+            Usage::Attribute(Kind::Position) | Usage::Offsets(Kind::Position)
         );
         let has_bounds =
             is_position || json.is_some_and(|json| json.min.is_present() || json.max.is_present());

@@ -11,6 +11,5 @@ pub(crate) use indices::{IndexRule, flattened};
 pub use item::Mesh;
 pub use primitive::{Primitive, Target};
 pub(crate) use semantic::Semantic;
-pub(crate) use semantic::Semantic as Meaning;
 pub use topology::Mode;
 pub(crate) use topology::Sequence;

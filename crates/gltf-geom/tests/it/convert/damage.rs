@@ -4,7 +4,7 @@ use gltf_geom::convert::Convert;
 use gltf_geom::{Asset, Options};
 use serde_json::{Value, json};
 
-use super::{modes, sheet, shrink};
+use super::{converted, format_of, modes, sheet, shrink};
 use crate::fixture::refused;
 use crate::specimens::specimens;
 
@@ -104,4 +104,15 @@ fn whatever_is_converted_after_a_mutation_can_be_decoded() {
         }
     }
     assert!(counts.iter().all(|&count| count > 1000), "{counts:?}");
+}
+
+#[test]
+fn a_malformed_transform_costs_only_the_meshes_that_it_moves() {
+    let broken = json!({"rotation": [null, 0, 0, 1]});
+    let beside = sheet().with("/nodes", json!([{"mesh": 0}, broken]));
+    let above = sheet().with("/nodes/0/rotation", broken["rotation"].clone());
+    for (model, format) in [(beside, "VEC3 u16"), (above, "VEC3 f32")] {
+        let (asset, _) = converted(&model, &shrink().max_position_error(0.001));
+        assert_eq!(format_of(&asset, "POSITION"), format);
+    }
 }

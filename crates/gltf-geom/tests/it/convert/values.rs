@@ -242,3 +242,25 @@ fn small_matrices_keep_their_padding() {
         sorted(vertices(first(&after)))
     );
 }
+
+#[test]
+fn a_mesh_that_threads_share_keeps_its_triangles_and_gives_the_same_bytes() {
+    const SIDE: u32 = 200;
+    let mut model = Model::new();
+    let point = |n: u32| [(n % SIDE) as f32, (n / SIDE) as f32, 0.0];
+    let points = positions(&mut model, &Vec::from_iter((0..SIDE * SIDE).map(point)));
+    let cells = (0..SIDE * (SIDE - 1)).filter(|n| n % SIDE < SIDE - 1);
+    let corners = cells.flat_map(|n| [n, n + 1, n + SIDE, n + 1, n + SIDE + 1, n + SIDE]);
+    let indices = model.scalars(&Vec::from_iter(corners));
+    model.mesh(json!({"attributes": {"POSITION": points}, "indices": indices}));
+
+    let open = |threads| {
+        gltf_geom::Options::new()
+            .threads(threads)
+            .open_bytes(model.glb())
+    };
+    let [one, several] = [1, 3].map(|threads| glb(&open(threads).unwrap(), &shrink()));
+    assert!(one == several);
+    let (before, after) = (model.asset(), Asset::from_owner(one).unwrap());
+    assert!(sorted(items(first(&before))) == sorted(items(first(&after))));
+}
