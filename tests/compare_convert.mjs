@@ -81,13 +81,13 @@ function compare(before, after, bound) {
 
 async function check(path) {
   const [original, plain] = [readFileSync(path), convert(path, "plain.glb", [])];
-  // The validator cannot see into compressed data, whose faults show only once it is decompressed.
-  const isCompressed = /_(mesh|meshopt)_compression/.test(original.toString("latin1"));
+  // The validator sees neither into compressed data, nor past some faults to the values behind them.
   const known = await errorCodes(path);
-  const uncovered = isCompressed ? [...(await errorCodes(plain.output))].filter((code) => !known.has(code)) : [];
+  const isCompressed = /_(mesh|meshopt)_compression/.test(original.toString("latin1"));
   const isOfValues = (code) => /^ACCESSOR_(VECTOR3_NON_UNIT|WEIGHTS_|INVALID_SIGN|JOINTS_|NON_CLAMPED|ANIMATION_)/.test(code);
-  for (const code of uncovered.filter(isOfValues)) {
-    console.log(`NOTE ${path}: its compressed data has ${code}`);
+  const mayBeHidden = known.size > 0 ? () => true : (code) => isCompressed && isOfValues(code);
+  for (const code of [...(await errorCodes(plain.output))].filter((code) => !known.has(code) && mayBeHidden(code))) {
+    console.log(`NOTE ${path}: a plain copy shows ${code}, which the validator could not see before`);
     known.add(code);
   }
   // Here three.js can neither fetch files nor start the workers that decode Draco.

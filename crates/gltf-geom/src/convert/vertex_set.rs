@@ -6,6 +6,7 @@ use super::array::Array;
 use super::disjoint::DisjointSets;
 use super::extensions::Extensions;
 use crate::accessor::{Layout, Span};
+use crate::document::EXT_MESHOPT;
 use crate::element::{ComponentType, ElementType, Format};
 use crate::error::Result;
 use crate::kernel::{self, Largest};
@@ -216,7 +217,7 @@ impl Attribute {
         }
     }
 
-    /// Whether a meshopt filter, which the file applies as it is decoded, has rounded the values.
+    /// Whether the values have been rounded for a meshopt filter, in a stream that can be copied.
     pub fn is_filtered(&self, source: &Source<'_>) -> bool {
         self.layout.places().any(|place| {
             let Place::Meshopt(view) = place else {
@@ -225,9 +226,10 @@ impl Attribute {
             let stream = source.document.buffer_views[view as usize]
                 .lenient()
                 .meshopt();
-            stream.is_some_and(|(_, stream)| {
-                stream.filter.as_deref().is_some_and(|name| name != "NONE")
-            })
+            let Some((EXT_MESHOPT, stream)) = stream else {
+                return false;
+            };
+            stream.filter.as_deref().is_some_and(|name| name != "NONE")
         })
     }
 

@@ -264,3 +264,19 @@ fn a_mesh_that_threads_share_keeps_its_triangles_and_gives_the_same_bytes() {
     let (before, after) = (model.asset(), Asset::from_owner(one).unwrap());
     assert!(sorted(items(first(&before))) == sorted(items(first(&after))));
 }
+
+#[test]
+fn filtered_floats_that_cannot_be_copied_are_quantized_at_once() {
+    // A mesh that no node places gets the exponential filter.
+    let unplaced = sheet().with("/nodes/0/mesh", json!(null));
+    let options = shrink().max_position_error(0.001);
+    let bytes = glb(&unplaced.asset(), &options);
+    let text = Asset::from_slice(&bytes).unwrap().json().into_owned();
+    assert!(text.contains("EXPONENTIAL"));
+    let model = Model {
+        json: serde_json::from_str(&text.replace("EXT_meshopt", "KHR_meshopt")).unwrap(),
+        bin: bytes[28 + text.len().next_multiple_of(4)..].to_vec(),
+    };
+    let (asset, _) = converted(&model.with("/nodes/0/mesh", json!(0)), &options);
+    assert_eq!(format_of(&asset, "POSITION"), "VEC3 u16");
+}
