@@ -277,10 +277,22 @@ fn decide(
             _ => Fate::Dropped,
         }
     };
-    let wanted = Vec::from_iter(views.iter().zip(&uses).map(wanted));
-    let stays =
-        |it: &Accessor<'_>| can_stay(it) && named(it).all(|view| wanted[view] != Fate::Dropped);
-    let stays = Vec::from_iter(accessors.iter().map(stays));
+    let mut wanted = Vec::from_iter(views.iter().zip(&uses).map(wanted));
+    let stays = |it: &Accessor<'_>, wanted: &[Fate]| {
+        can_stay(it) && named(it).all(|view| wanted[view] != Fate::Dropped)
+    };
+    // A sparse accessor that leaves one of its views leaves the others with bytes that nothing uses.
+    let is_sparse =
+        |it: &&Accessor<'_>| it.layout().is_some_and(|layout| layout.sparse().is_some());
+    let sparse = Vec::from_iter(accessors.iter().filter(is_sparse));
+    for accessor in sparse.iter().chain(sparse.iter().rev()) {
+        if !stays(accessor, &wanted) {
+            named(accessor)
+                .filter(|&view| uses[view].is_geometry)
+                .for_each(|view| wanted[view] = Fate::Dropped);
+        }
+    }
+    let stays = Vec::from_iter(accessors.iter().map(|it| stays(it, &wanted)));
 
     let mut fates = vec![Fate::Dropped; views.len()];
     let unused =
