@@ -72,7 +72,6 @@ impl Selection {
 
     /// For our own bindings: puts all values in one allocation, even where that takes a copy.
     #[doc(hidden)]
-    #[must_use]
     pub fn contiguous(mut self) -> Self {
         self.is_contiguous = true;
         self

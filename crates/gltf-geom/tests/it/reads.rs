@@ -409,7 +409,7 @@ fn check_forgives_draco_indices_their_old_bounds() {
             .clone()
             .with(&format!("{accessor}/componentType"), code.into());
         let model = model.with(&format!("{accessor}/max"), json!([2]));
-        let report = Options::new().check_bytes(&model.glb());
+        let report = Options::new().check_bytes(model.glb());
         let mut messages = report.issues.messages.iter();
         assert!(
             !messages.any(|message| message.pointer.starts_with(&accessor)),
@@ -433,7 +433,7 @@ fn check_tells_a_rounded_bind_matrix_from_a_transposed_one() {
             "skins",
             json!({"joints": [0], "inverseBindMatrices": binds}),
         );
-        let report = Options::new().check_bytes(&model.glb()).to_string();
+        let report = Options::new().check_bytes(model.glb()).to_string();
         assert!(report.contains(hint), "{report}");
     }
 }

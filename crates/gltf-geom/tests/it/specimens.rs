@@ -23,7 +23,7 @@ pub fn specimens() -> Vec<Model> {
     }
     if cfg!(feature = "draco") {
         let names = ["edgebreaker", "sequential", "kd-tree points"];
-        models.extend(names.map(|name| draco(name)));
+        models.extend(names.map(draco));
     }
     models
 }

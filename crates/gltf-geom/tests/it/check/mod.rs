@@ -13,7 +13,7 @@ use gltf_geom::check::{Code, Report, Severity};
 use crate::fixture::Model;
 
 fn check(model: &Model) -> Report {
-    Options::new().check_bytes(&model.glb())
+    Options::new().check_bytes(model.glb())
 }
 
 fn errors(report: &Report) -> Vec<(Code, &str)> {

@@ -24,10 +24,7 @@ fn many_bad_vertices_make_one_message_on_any_number_of_threads() {
     let folder = tempfile::tempdir().unwrap();
     let path = bounded.write(folder.path(), "model.glb");
     let report = Options::new().threads(4).check(&path);
-    assert_eq!(
-        report,
-        Options::new().threads(1).check_bytes(&bounded.glb())
-    );
+    assert_eq!(report, Options::new().threads(1).check_bytes(bounded.glb()));
     for code in [ACCESSOR_VECTOR3_NON_UNIT, ACCESSOR_ELEMENT_OUT_OF_MIN_BOUND] {
         let message = only(&report, code);
         assert!(message.starts_with("138272 of 400000 "), "{message}");
@@ -85,7 +82,7 @@ fn a_shared_accessor_is_read_once_and_its_messages_are_capped() {
 
     let report = Options::new()
         .max_bytes(30_000 * 12)
-        .check_bytes(&model.glb());
+        .check_bytes(model.glb());
     assert_eq!(report.issues.num_errors, MANY as u64);
     assert_eq!(errors(&report).len(), 1000);
     assert_eq!(
