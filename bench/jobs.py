@@ -7,7 +7,17 @@ from typing import Literal
 
 import outputs
 from inputs import BY_STEM
-from tools import cgltf, command, node, program, python, release, rust, with_package
+from tools import (
+    c_library,
+    cgltf,
+    command,
+    node,
+    program,
+    python,
+    release,
+    rust,
+    with_package,
+)
 
 Role = Literal["ours", "peer", "limit"]
 
@@ -172,6 +182,15 @@ JOBS = {
         "decode, and visit every node, material and other item; images are not read",
         ["many"],
         [*library("document"), gltf_crate("gltf-decode"), CGLTF],
+    ),
+    "c": Job(
+        "decode, through the C library, beside Rust",
+        [*MAIN_FILES, "shared"],
+        [
+            *library("decode"),
+            Contender("c", "ours", lambda: [c_library("0")]),
+            Contender("c-1", "ours", lambda: [c_library("1")]),
+        ],
     ),
     "read": Job(
         "open, and read the positions and the indices of one primitive after another",

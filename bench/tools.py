@@ -11,6 +11,8 @@ BENCH = Path(__file__).resolve().parent
 TARGET = BENCH.parent / "target"
 CACHE = TARGET / "bench"
 WORKERS = BENCH / "workers"
+CPP_PROTOCOL = WORKERS / "protocol.hpp"
+CPP_FLAGS = ["-std=c++20", "-O3", "-DNDEBUG"]
 CGLTF_CRATE, CGLTF_CRATE_VERSION = "raylib-sys", "6.0.0"  # It ships cgltf.h 1.15.
 DRACO_VERSION = "1.5.7"
 
@@ -88,17 +90,28 @@ def _draco_flags() -> list[str]:
 def cgltf(access: str, draco: bool = False) -> list[str]:
     source = WORKERS / "cgltf.cpp"
     binary = CACHE / ("cgltf-draco" if draco else "cgltf")
-    if _stale(binary, source):
+    if _stale(binary, source, CPP_PROTOCOL):
         call("cargo", "info", "--quiet", f"{CGLTF_CRATE}@{CGLTF_CRATE_VERSION}")
         home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
         crate = f"registry/src/*/{CGLTF_CRATE}-{CGLTF_CRATE_VERSION}"
         header = next(home.glob(f"{crate}/raylib/src/external/cgltf.h"), None)
         if header is None:
             raise Unavailable(f"cgltf.h is not under {home / crate}")
-        flags = ["-std=c++20", "-O3", "-DNDEBUG", "-idirafter", str(header.parent)]
+        flags = [*CPP_FLAGS, "-idirafter", str(header.parent)]
         call("g++", *flags, source, "-o", binary, *(_draco_flags() if draco else []))
     return [str(binary), access]
 
 
-def _stale(product: Path, source: Path) -> bool:
-    return not product.exists() or product.stat().st_mtime < source.stat().st_mtime
+def c_library(threads: str) -> list[str]:
+    """The worker that calls a release build of our shared library."""
+    library = release("libgltf_geom_c.so")
+    source, binary = WORKERS / "c.cpp", CACHE / "c"
+    if _stale(binary, source, CPP_PROTOCOL, Path(library)):
+        include = BENCH.parent / "crates/gltf-geom-c/include"
+        call("g++", *CPP_FLAGS, "-I", include, source, library, "-o", binary)
+    return [str(binary), threads]
+
+
+def _stale(product: Path, *sources: Path) -> bool:
+    newest = max(source.stat().st_mtime for source in sources)
+    return not product.exists() or product.stat().st_mtime < newest

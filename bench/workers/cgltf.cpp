@@ -4,21 +4,16 @@
 #define CGLTF_IMPLEMENTATION
 #include <cgltf.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
-#include <cinttypes>
-#include <fstream>
-#include <iostream>
 #include <memory>
 #include <span>
-#include <stdexcept>
-#include <string>
 #include <string_view>
 #include <vector>
+
+#include "protocol.hpp"
 
 #ifdef WITH_DRACO
 #include <draco/compression/decode.h>
@@ -29,8 +24,6 @@
 #endif
 
 namespace {
-
-constexpr size_t max_runs = 1001;
 
 // One accessor's 32-bit values, and how many times primitives use them.
 struct Output {
@@ -64,10 +57,6 @@ struct Maps {
         for (auto map : all) munmap(map.data(), map.size());
     }
 };
-
-void require(bool condition, const char* otherwise) {
-    if (!condition) throw std::runtime_error(otherwise);
-}
 
 #ifdef WITH_DRACO
 constexpr std::string_view readable_compression = "KHR_draco_mesh_compression";
@@ -181,53 +170,16 @@ std::vector<Output> decode(const char* path, bool map) {
     return outputs;
 }
 
-size_t peak_bytes() {
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    while (status >> word && word != "VmHWM:") continue;
-    size_t kilobytes = 0;
-    status >> kilobytes;
-    return kilobytes * 1024;
-}
-
-void print_description(const std::vector<Output>& outputs) {
-    size_t peak = peak_bytes(), bytes = 0;
-    uint64_t checksum = 0;
-    for (const Output& output : outputs) {
-        bytes += output.length * sizeof(uint32_t);
-        for (size_t i = 0; i < output.length; i++) checksum += output.uses * output.words[i] * (i + 1);
-    }
-    printf(R"({"peak_bytes":%zu,"result":{"checksum":"%016)" PRIx64 R"(","output_bytes":%zu},"ms":)",
-           peak, checksum, bytes);
-}
-
-void measure(const char* path, bool map, size_t runs, double seconds) {
-    using Clock = std::chrono::steady_clock;
-    std::vector<double> times;
-    double total = 0;
-    while (times.size() < runs || (total < seconds && times.size() < max_runs)) {
-        malloc_trim(64 << 10);  // As in the Rust worker.
-        auto start = Clock::now();
-        auto outputs = decode(path, map);
-        double elapsed = std::chrono::duration<double>(Clock::now() - start).count();
-        if (times.empty()) print_description(outputs);
-        times.push_back(elapsed * 1e3);
-        total += elapsed;
-    }
-    for (size_t i = 0; i < times.size(); i++) printf("%c%.6f", i ? ',' : '[', times[i]);
-    puts("]}");
+Description describe(const std::vector<Output>& outputs) {
+    Description description;
+    for (const Output& output : outputs) description.add({output.words.get(), output.length}, output.uses);
+    return description;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    const char *runs = getenv("BENCH_RUNS"), *seconds = getenv("BENCH_SECONDS");
-    require(argc == 2 && runs && seconds, "this program is started by bench/run");
-    for (std::string path; std::getline(std::cin, path); fflush(stdout)) {
-        try {
-            measure(path.c_str(), std::string_view(argv[1]) == "map", std::stoul(runs), std::stod(seconds));
-        } catch (const std::exception& error) {
-            printf("{\"error\":\"%s\"}\n", error.what());
-        }
-    }
+    require(argc == 2, "this program is started by bench/run");
+    bool map = std::string_view(argv[1]) == "map";
+    serve([&](const char* path) { return decode(path, map); }, describe);
 }
