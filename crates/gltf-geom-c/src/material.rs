@@ -150,10 +150,13 @@ impl From<SamplerState> for gg_sampling {
 
 impl gg_property {
     fn numbers(numbers: &[f32]) -> Self {
-        let mut property = Self::default();
-        property.count = numbers.len();
-        property.values[..numbers.len()].copy_from_slice(numbers);
-        property
+        let mut values = [0.0; 4];
+        values[..numbers.len()].copy_from_slice(numbers);
+        Self {
+            count: numbers.len(),
+            values,
+            texture: std::ptr::null(),
+        }
     }
 }
 

@@ -150,11 +150,12 @@ pub extern "C" fn gg_get_primitive(
 ) -> gg_status {
     get(asset, [mesh, primitive], out, |asset, arena| {
         let primitive = asset.primitive(mesh, primitive)?;
-        // C indexes its own arrays with the material, so the library is made to check it.
-        if let Some(material) = primitive.material()
-            && material >= asset.materials()?.len()
+        // C indexes its own arrays with the material, so the reference must be sound. Following it
+        // checks that. A fault inside the material is not the primitive's.
+        if let Err(error) = primitive.base_color()
+            && !error.pointer().starts_with("/materials/")
         {
-            primitive.base_color()?;
+            return Err(error);
         }
         let targets = primitive.targets().map(|target| target.attribute_names());
         let attributes: Vec<_> = with_targets(primitive.attribute_names(), targets).collect();

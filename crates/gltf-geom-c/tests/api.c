@@ -591,6 +591,12 @@ static void faults_have_a_code_and_a_place(void) {
     CHECK(gg_get_attribute(asset, 0, 0, GG_NONE, "POSITION", &accessor) == GG_ERROR_INVALID);
     gg_free(asset);
 
+    asset = open_text(DOCUMENT("\"materials\":[{\"pbrMetallicRoughness\":7}],\"meshes\":[{\"primitives\":["
+                               "{\"attributes\":{},\"material\":0},{\"attributes\":{},\"material\":\"x\"}]}]"), NULL);
+    OK(gg_get_primitive(asset, 0, 0, &primitive));
+    FAILS_AT(GG_ERROR_INVALID, "/meshes/0/primitives/1/material", gg_get_primitive(asset, 0, 1, &primitive));
+    gg_free(asset);
+
     const char *unknown = DOCUMENT("\"extensionsRequired\":[\"X_y\"],\"meshes\":[{\"primitives\":[{\"attributes\":{}}]}]");
     gg_status status = gg_open_memory(unknown, strlen(unknown), NULL, &asset);
     CHECK((status ? status : gg_decode(asset, NULL, &geometry)) == GG_ERROR_UNSUPPORTED);
