@@ -247,7 +247,7 @@ JOBS = {
     "colors": loader(
         "colors",
         "load, and take 10,000 points with their base colour, textures included",
-        "it ignores samplers, texture transforms, instancing, morphs and skins",
+        "it ignores samplers, texture transforms, instancing and skins, and misreads Draco colours",
         # The mean of random points: five standard deviations of a difference, at most.
         tolerance=0.035,
     ),

@@ -177,6 +177,8 @@ def test_only_the_images_that_are_drawn_are_read(tmp_path):
         gltf_geom.load(path, material_colors=True)
     (tmp_path / "wood.png").write_bytes(PNG)
     compare_colors(path, EXACT)
+    with pytest.raises(gltf_geom.UsageError, match="input"):
+        gltf_geom.load(path, material_colors=True).export(tmp_path / "wood.png", "ply")
     assert_array_equal(
         load(model, buffers={"wood.png": PNG}).colors, load(textured(PNG)).colors
     )

@@ -104,6 +104,15 @@ impl Asset {
         })
     }
 
+    /// The files of those external images that exist.
+    pub fn image_files(&self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
+        self.read(py, |asset| {
+            let images = asset.images().into_iter().flatten();
+            let files = images.filter_map(|image| image.file().ok()?);
+            Ok(files.flat_map(std::path::absolute).collect())
+        })
+    }
+
     fn lock(&self) -> MutexGuard<'_, Option<Shared>> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -129,6 +129,10 @@ pub struct Fields<'py> {
 }
 
 pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> PyResult<Fields<'py>> {
+    let mut inputs = asset.inputs.clone();
+    if world.texturing.is_some() {
+        inputs.extend(asset.image_files(py)?);
+    }
     Ok(Fields {
         positions: table(py, world.positions),
         normals: world.normals.map(|list| table(py, list)),
@@ -148,7 +152,7 @@ pub fn fields<'py>(py: Python<'py>, world: WorldMesh, asset: &Asset) -> PyResult
         provenance: Provenance {
             ranges: world.ranges,
             names: world.names,
-            inputs: asset.inputs.clone(),
+            inputs,
             threads: world.threads,
         },
     })
