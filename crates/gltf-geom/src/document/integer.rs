@@ -119,6 +119,9 @@ impl Int {
 impl FromJson for Int {
     #[inline]
     fn read(json: &mut Reader<'_>, peek: Peek) -> Result<Self> {
+        if let Some(whole) = json.plain_integer() {
+            return Ok(Self(whole));
+        }
         if !peek.is_num() {
             json.skip()?;
             return Ok(if peek == Peek::Null {

@@ -14,6 +14,7 @@ mod meshes;
 mod nodes;
 mod reader;
 mod root;
+mod shortcuts;
 mod spans;
 mod textures;
 

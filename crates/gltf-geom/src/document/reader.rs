@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, JiterErrorType, LinePosition, Peek};
 
-use super::Json;
 use super::allowance::{Account, Allowance};
+use super::{Json, shortcuts};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
 
@@ -19,6 +19,7 @@ pub(crate) struct Reader<'j> {
     pub(super) text: &'j [u8],
     start: usize,
     pub(super) jiter: Jiter<'j>,
+    is_strict: bool,
     /// The top-level array and the position in it of the item that is being read.
     pub(super) parent: Option<(&'static str, usize)>,
     /// The length of the next array of items, if a scan has counted it.
@@ -31,7 +32,8 @@ impl<'j> Reader<'j> {
         Self {
             text,
             start,
-            jiter: lenient(&text[start..]),
+            jiter: parser(&text[start..], false),
+            is_strict: false,
             parent: None,
             known_length: None,
             account: Account::default(),
@@ -65,14 +67,16 @@ impl<'j> Reader<'j> {
     }
 
     /// Goes on from another position.
+    #[inline]
     pub(super) fn seek(&mut self, position: usize) {
-        (self.start, self.jiter) = (position, lenient(&self.text[position..]));
+        (self.start, self.jiter) = (position, parser(&self.text[position..], self.is_strict));
     }
 
     /// A reader that takes nothing but standard JSON.
     pub fn strict(text: &'j [u8]) -> Self {
         Self {
-            jiter: Jiter::new(text),
+            jiter: parser(text, true),
+            is_strict: true,
             ..Self::at(text, 0)
         }
     }
@@ -118,21 +122,44 @@ impl<'j> Reader<'j> {
         if peek != Peek::Object {
             return self.mismatch("an object");
         }
-        let (text, syntax) = (self.text, self.syntax());
-        let mut next = self.jiter.next_object_bytes().map_err(syntax)?;
-        while let Some(key) = next {
-            let key = range_in(text, key);
-            let unescaped = may_be_escaped(text, &key).then(|| Text(key.clone()).get(text));
-            member(
-                self,
-                unescaped
-                    .as_deref()
-                    .map_or(&text[key.clone()], str::as_bytes),
-            )
-            .map_err(|error| error.inside(Text(key).get(text)))?;
-            next = self.jiter.next_key_bytes().map_err(syntax)?;
+        let (text, mut sign) = (self.text, b'{');
+        loop {
+            let unescaped;
+            let key = match shortcuts::key(text, self.position(), sign) {
+                Some(key) => {
+                    self.seek(key.end + 2);
+                    &text[key]
+                }
+                None => match self.any_key(sign)? {
+                    Some(key) => {
+                        unescaped = key.get(text);
+                        unescaped.as_bytes()
+                    }
+                    None => return Ok(()),
+                },
+            };
+            member(self, key).map_err(|error| error.inside(String::from_utf8_lossy(key)))?;
+            sign = b',';
         }
-        Ok(())
+    }
+
+    /// The key after an object's opening brace or after a comma. `None` at the object's end.
+    #[inline]
+    fn any_key(&mut self, sign: u8) -> Result<Option<Text>> {
+        let (text, syntax) = (self.text, self.syntax());
+        let key = match sign {
+            b'{' => self.jiter.next_object_bytes(),
+            _ => self.jiter.next_key_bytes(),
+        };
+        Ok(key.map_err(syntax)?.map(|key| Text(range_in(text, key))))
+    }
+
+    /// The number that has just been peeked at, if it is plain digits.
+    #[inline]
+    pub(super) fn plain_integer(&mut self) -> Option<i64> {
+        let (value, end) = shortcuts::integer(self.text, self.position())?;
+        self.seek(end);
+        Some(value)
     }
 
     /// Like [`Self::object`]. `null` has no members, and nor has `[]`, which is how PHP and Lua
@@ -221,18 +248,10 @@ impl<'j> Reader<'j> {
 
 /// Python's json module writes NaN and Infinity, mostly into `min` and `max`.
 #[inline]
-fn lenient(text: &[u8]) -> Jiter<'_> {
-    Jiter::new(text).with_allow_inf_nan()
-}
-
-/// Looks at a short key's 16 bytes in one step, at the price of seeing backslashes just after it.
-#[inline(always)]
-fn may_be_escaped(text: &[u8], key: &Range<usize>) -> bool {
-    match text[key.start..].first_chunk::<16>() {
-        Some(bytes) if key.len() <= 16 => {
-            bytes.iter().fold(false, |any, &byte| any | (byte == b'\\'))
-        }
-        _ => text[key.clone()].contains(&b'\\'),
+fn parser(text: &[u8], is_strict: bool) -> Jiter<'_> {
+    match is_strict {
+        true => Jiter::new(text),
+        false => Jiter::new(text).with_allow_inf_nan(),
     }
 }
 

@@ -621,6 +621,7 @@ fn other_versions_and_other_kinds_of_file_are_named() {
         ),
         (br#"{"name": "a package"}"#, "no `asset`"),
         (b"{\n  oops}", "line 2, column 3"),
+        (b"{\"x\":1,\"asset\":{}\n  oops}", "line 2, column 3"),
         (
             b"version https://git-lfs.github.com/spec/v1\n",
             "Git LFS pointer",
