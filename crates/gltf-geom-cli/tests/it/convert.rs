@@ -127,3 +127,27 @@ fn batch_writes_what_the_command_does_and_redoes_it_when_an_image_changes() {
     )
     .fails(2, "cannot be used");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_model_may_have_more_images_than_files_may_be_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let images = vec![json!({"uri": "data:image/png;base64,AQID"}); 100];
+    Model::triangle()
+        .with("/images", images.into())
+        .write(folder.path(), "in.glb");
+    let output = std::process::Command::new("sh")
+        .args([
+            "-c",
+            r#"ulimit -n 32 && exec "$0" convert in.glb -o out.gltf"#,
+        ])
+        .arg(env!("CARGO_BIN_EXE_gltf-geom"))
+        .current_dir(folder.path())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(
+        fs::read(folder.path().join("out.99.png")).unwrap(),
+        [1, 2, 3]
+    );
+}

@@ -10,7 +10,7 @@ mod multipliers;
 /// The cap on the heap and other private memory. Copying what is shared would take far more.
 const CAP_KB: usize = 48 << 10;
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 18] = [
     "info model.glb",
     "info model.glb --bounds --api webgpu",
     "info model.glb --json --api webgpu",
@@ -24,6 +24,8 @@ const COMMANDS: [&str; 16] = [
     "export model.glb -o out.glb",
     "export model.glb -o out.ply --animation 0",
     "batch model.glb -o batch --memory 16M",
+    "convert model.glb -o plain.glb",
+    "convert model.glb -o small.glb --quantize --compress meshopt",
     "pack model.glb --api webgpu -o packed",
     "view model.glb -o out.html",
     "view model.glb -o out.html --animation 0",

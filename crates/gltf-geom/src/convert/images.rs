@@ -30,8 +30,18 @@ impl Found<'_> {
             "image/avif" => "avif",
             "image/gif" => "gif",
             "image/vnd-ms.dds" => "dds",
-            _ => "dat",
+            _ => self.other_extension().unwrap_or("dat"),
         }
+    }
+
+    /// The extension that a file of another format had, since loaders tell those by their names.
+    fn other_extension(&self) -> Option<&'static str> {
+        let uri = self.image.uri()?;
+        let (_, own) = uri.rsplit_once('.')?;
+        let others = ["basis", "bmp", "exr", "hdr", "ktx", "tga", "tif", "tiff"];
+        others
+            .into_iter()
+            .find(|other| other.eq_ignore_ascii_case(own))
     }
 }
 

@@ -10,7 +10,7 @@ use super::converted::Converted;
 use super::document::{Document, Uris};
 use crate::container::glb::{BIN, CHUNK_HEADER_SIZE, HEADER_SIZE, JSON, MAGIC};
 use crate::error::{Error, Result, require_at_most};
-use crate::export::OutputFile;
+use crate::export::{ClosedFile, OutputFile};
 use crate::memory::{self, PIECE};
 
 /// All but the characters that a URI has no other use for (RFC 3986, §2.3).
@@ -46,7 +46,7 @@ impl Converted<'_> {
     /// size of all the files.
     ///
     /// Beside `model.gltf` go `model.bin`, and images such as `model.0.png`. No file appears unless
-    /// all could be written, and none replaces a file of the input.
+    /// all could be written, and none replaces a file that was read.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<u64> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -156,7 +156,7 @@ impl Converted<'_> {
         if body.length > 0 {
             let file = self.create(&buffer_path)?;
             size += file.write(|mut file| self.write_body(&[], &body, &mut file))?;
-            files.push(file);
+            files.push(file.close()?);
         }
         for (index, (image, view)) in self.images.iter().zip(&body.images).enumerate() {
             let Some(found) = image.as_ref().filter(|_| view.is_none()) else {
@@ -171,16 +171,14 @@ impl Converted<'_> {
             let file = self.create(&path)?;
             file.write(|file| found.image.write_to(file))?;
             size += found.length;
-            files.push(file);
+            files.push(file.close()?);
             uris.images.push(Some(uri));
         }
         let text = self.text(&body, Some(&uris))?;
         model.write(|mut file| file.write_all(&text).map_err(Error::write))?;
         // The model comes last, so that it never names a file that is not there yet.
-        files
-            .into_iter()
-            .chain([model])
-            .try_for_each(OutputFile::commit)?;
+        files.into_iter().try_for_each(ClosedFile::commit)?;
+        model.commit()?;
         Ok(size + text.len() as u64)
     }
 }

@@ -93,7 +93,7 @@ impl Planner<'_, '_> {
         let (source, given) = (self.source, self.options.max_position_error);
         let (extents, size) = extent::measure(source, self.sets, given.is_none(), budget)?;
         let position_bound = given.unwrap_or(size * POSITION_SHARE);
-        let graph = Graph::new(source)?;
+        let graph = Graph::new(source, self.extensions.has_unknown)?;
 
         let (group_of, count) = self.group_meshes(&graph, source.skins()?.len());
         let group_of_set =

@@ -308,7 +308,8 @@ pub(super) struct Joint {
 }
 
 impl Graph {
-    pub fn new(source: &Source<'_>) -> Result<Self> {
+    /// An unknown extension, such as MSFT_lod, may put a node that is in no scene anywhere.
+    pub fn new(source: &Source<'_>, has_unknown_extension: bool) -> Result<Self> {
         let nodes = scene::Node::all(source)?
             .map(Node::of)
             .collect::<Result<Vec<_>>>()?;
@@ -348,7 +349,8 @@ impl Graph {
             world.child(parent, &nodes[node].transform, &motions[node])
         };
         let at_origin = |node: usize| {
-            (is_root[node] || waiting[node] == 0).then(|| below(&World::ROOT, None, node))
+            let is_loose = waiting[node] == 0 && !has_unknown_extension;
+            (is_root[node] || is_loose).then(|| below(&World::ROOT, None, node))
         };
         let mut worlds = Vec::from_iter((0..nodes.len()).map(at_origin));
         let mut ready = Vec::from_iter((0..nodes.len()).filter(|&node| waiting[node] == 0));

@@ -234,8 +234,14 @@ fn decide(
     };
 
     let mut uses = vec![Use::default(); views.len()];
+    let mut is_attribute = vec![false; items.len()];
     for accessor in accessors {
-        let (stays, layout) = (can_stay(accessor), accessor.layout());
+        // An accessor that is two kinds of attribute becomes two, whose view needs a stride.
+        let is_repeat = matches!(accessor.usage, Usage::Attribute(_) | Usage::Offsets(_))
+            && accessor
+                .origin
+                .is_some_and(|origin| std::mem::replace(&mut is_attribute[origin], true));
+        let (stays, layout) = (can_stay(accessor) && !is_repeat, accessor.layout());
         for view in named(accessor) {
             uses[view].is_geometry |= accessor.usage != Usage::Extension;
             uses[view].is_changed |= !stays;

@@ -183,29 +183,57 @@ impl OutputFile {
         })
     }
 
-    fn publish(self, may_replace: bool) -> Result<()> {
-        let fail = |error| Error::io(&self.path, error);
-        let (hidden, target) = match self.staging {
-            Staging::InPlace => return Ok(()),
-            Staging::Hidden { target, hidden } => (hidden, target),
+    /// Closes the file without committing it, for a caller that has more than may be open at once.
+    pub(crate) fn close(self) -> Result<ClosedFile> {
+        let names = match self.staging {
+            Staging::InPlace => None,
+            Staging::Hidden { target, hidden } => Some((hidden, target)),
             #[cfg(target_os = "linux")]
-            Staging::Unnamed { target } => match unnamed::link(&self.file, &target) {
+            Staging::Unnamed { target } => {
+                let link = |name: &Path| unnamed::link(&self.file, name);
+                let linked = hidden_name().make_in(folder_of(&target), link);
+                let linked = linked.map_err(|error| Error::io(&self.path, error))?;
+                Some((linked.into_temp_path(), target))
+            }
+        };
+        let path = self.path;
+        Ok(ClosedFile { path, names })
+    }
+
+    fn publish(self, may_replace: bool) -> Result<()> {
+        #[cfg(target_os = "linux")]
+        if let Staging::Unnamed { target } = &self.staging {
+            match unnamed::link(&self.file, target) {
                 // A link cannot replace a file, and a rename can.
-                Err(error) if may_replace && error.kind() == io::ErrorKind::AlreadyExists => {
-                    let link = |name: &Path| unnamed::link(&self.file, name);
-                    let linked = hidden_name().make_in(folder_of(&target), link);
-                    (linked.map_err(fail)?.into_temp_path(), target)
-                }
-                linked => return linked.map_err(fail),
-            },
-        };
+                Err(error) if may_replace && error.kind() == io::ErrorKind::AlreadyExists => {}
+                linked => return linked.map_err(|error| Error::io(&self.path, error)),
+            }
+        }
         // Some Windows file systems cannot rename a file that is open.
-        drop(self.file);
-        let renamed = match may_replace {
-            true => hidden.persist(target),
-            false => hidden.persist_noclobber(target),
+        self.close()?.rename(may_replace)
+    }
+}
+
+/// A finished file under a hidden name. It is removed unless it is committed.
+pub(crate) struct ClosedFile {
+    path: PathBuf,
+    /// The hidden name and the final one; `None` if the file was written in place.
+    names: Option<(TempPath, PathBuf)>,
+}
+
+impl ClosedFile {
+    #[cfg(feature = "convert")]
+    pub fn commit(self) -> Result<()> {
+        self.rename(true)
+    }
+
+    fn rename(self, may_replace: bool) -> Result<()> {
+        let renamed = match (self.names, may_replace) {
+            (None, _) => Ok(()),
+            (Some((hidden, target)), true) => hidden.persist(target),
+            (Some((hidden, target)), false) => hidden.persist_noclobber(target),
         };
-        renamed.map_err(|failure| fail(failure.error))
+        renamed.map_err(|failure| Error::io(&self.path, failure.error))
     }
 }
 

@@ -31,6 +31,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 pub use clips::Clips;
+pub(crate) use file::ClosedFile;
 #[cfg(feature = "batch")]
 pub(crate) use file::remove_leftovers;
 pub use file::{OutputFile, save};

@@ -1,4 +1,4 @@
-//! Without the decoders: `cargo test -p gltf-geom --no-default-features`.
+//! Without the decoders: `cargo test -p gltf-geom --no-default-features --features check,gpu`.
 
 use serde_json::{Value, json};
 

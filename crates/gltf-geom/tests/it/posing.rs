@@ -642,3 +642,10 @@ fn fitting_never_leaves_the_box_but_later_poses_may() {
         assert!(reach(Pose::new().animation(0, 0.0)) > 1.0);
     }
 }
+
+#[test]
+fn a_poser_refuses_to_renumber_the_triangles_of_each_frame() {
+    let asset = Model::triangle().asset();
+    let mut poser = asset.poser(&Flatten::new().clean(true));
+    crate::fixture::refused(poser.pose(&Pose::new()), "", "`clean`");
+}

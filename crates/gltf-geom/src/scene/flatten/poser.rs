@@ -67,11 +67,15 @@ impl<'a> Poser<'a> {
         Ok(self.mesh)
     }
 
-    /// The scene in this pose.
+    /// The scene in this pose. Every pose has the same triangles, so `clean` is refused.
     pub fn pose(&mut self, pose: &Pose) -> Result<&WorldMesh> {
+        if self.options.clean {
+            let reason = "`clean` would number each frame's triangles differently; flatten each pose by itself";
+            return Err(crate::Error::usage(reason));
+        }
         self.reduced = None;
         self.write(pose, Targets::All)?;
-        if !(self.options.weld || self.options.clean) {
+        if !self.options.weld {
             return Ok(&self.mesh);
         }
         let reduced = self.reduced.insert(self.mesh.clone());

@@ -181,3 +181,52 @@ fn views_that_overlap_count_against_the_budget() {
         ErrorKind::Budget { .. }
     ));
 }
+
+#[test]
+fn an_accessor_that_is_two_kinds_of_attribute_leaves_a_valid_file() {
+    let mut model = Model::triangle();
+    let shared = model.vectors(&[[0_f32, 0.0, 1.0]; 3]);
+    model.primitive()["attributes"] = json!({"POSITION": 0, "NORMAL": shared, "COLOR_0": shared});
+    let check = |glb| gltf_geom::Options::new().check_bytes(glb);
+    assert!(check(model.glb()).is_valid());
+    for options in modes() {
+        let report = check(glb(&model.asset(), &options));
+        assert!(report.is_valid(), "{report}");
+    }
+}
+
+#[test]
+fn a_mesh_that_only_an_extension_places_is_not_rounded() {
+    let mut model = Model::triangle();
+    let points = [
+        [0.123_456_7, 0.0, 0.0],
+        [1.0, 0.765_432_1, 0.0],
+        [0.0, 1.0, 0.333_333_3],
+    ];
+    let accessor = positions(&mut model, &points);
+    model.mesh(json!({"attributes": {"POSITION": accessor}}));
+    let levels = json!({"mesh": 0, "extensions": {"MSFT_lod": {"ids": [2]}}});
+    let model = model
+        .with("/extensionsUsed", json!(["MSFT_lod"]))
+        .with(
+            "/nodes",
+            json!([{"scale": [100, 100, 100], "children": [1]}, levels, {"mesh": 1}]),
+        )
+        .with("/scenes", json!([{"nodes": [0]}]));
+    let (asset, _) = converted(&model, &shrink());
+    assert_eq!(
+        *asset.primitive(1, 0).unwrap().positions().unwrap().unwrap(),
+        points
+    );
+}
+
+#[test]
+fn an_image_of_another_format_keeps_its_kind_of_name() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("wood.TGA"), [0; 18]).unwrap();
+    let model = Model::triangle().with("/images", json!([{"uri": "wood.TGA"}]));
+    let asset = Asset::open(model.write(folder.path(), "in.gltf")).unwrap();
+    let converted = asset.convert(&Convert::new()).unwrap();
+    converted.save(folder.path().join("out.gltf")).unwrap();
+    assert_eq!(fs::read(folder.path().join("out.0.tga")).unwrap(), [0; 18]);
+}
