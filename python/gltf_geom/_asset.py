@@ -347,9 +347,12 @@ class Asset(Fields):
         chosen = [] if attributes is None else names(attributes)
         if attributes is not None and not chosen:
             raise UsageError("`attributes` is empty; leave it out to have them all")
-        data, layout = _native.upload_plan(
+        data, layout, ignored = _native.upload_plan(
             self._native, api, chosen, names(allow), keep_integers, primitive_restart
         )
+        for line in ignored:
+            message = f"model {self._label}: ignored an attribute: {line}"
+            warnings.warn(message, FormatWarning, stacklevel=2)
         return UploadPlan(data, json.loads(layout))
 
     def explain(

@@ -64,7 +64,7 @@ impl Pack {
             .in_file(file)?;
         let options = self.planning.options(self.api);
         let plan = match self.vertex.is_empty() {
-            true => asset.upload_plan(options),
+            true => asset.upload_plan(options.skip_unusable(self.planning.names_no_attribute())),
             false => asset.upload_plan_in(options, &vertex_layout),
         };
         let plan = plan.in_file(file)?;
@@ -83,16 +83,18 @@ impl Pack {
         geometry.commit()?;
         layout.commit()?;
 
-        let left_out = description.left_out();
-        for error in left_out.iter().take(MOST_WARNINGS) {
-            say(format_args!(
-                "warning: layout.json has null in place of {error}"
-            ));
-        }
-        if let Some(more @ 1..) = left_out.len().checked_sub(MOST_WARNINGS) {
-            say(format_args!("warning: and {more} more"));
-        }
+        warn("ignored an attribute:", plan.left_out());
+        warn("layout.json has null in place of", description.left_out());
         Ok(())
+    }
+}
+
+fn warn(lead: &str, errors: &[Error]) {
+    for error in errors.iter().take(MOST_WARNINGS) {
+        say(format_args!("warning: {lead} {error}"));
+    }
+    if let Some(more @ 1..) = errors.len().checked_sub(MOST_WARNINGS) {
+        say(format_args!("warning: and {more} more"));
     }
 }
 

@@ -21,6 +21,10 @@ pub struct Planning {
 }
 
 impl Planning {
+    pub fn names_no_attribute(&self) -> bool {
+        self.attribute.is_empty()
+    }
+
     pub fn options(&self, api: Api) -> PlanOptions {
         let options = PlanOptions::new(api).keep_integers(self.keep_integers);
         let options = self.attribute.iter().fold(options, PlanOptions::attribute);

@@ -65,8 +65,7 @@ fn read(
         "Primitive" => fields!(it = asset.primitive(index, part)?; bounds, variant_materials),
         "Skin" => fields!(it = at(asset.skins(), index)?; name, joints, skeleton;
             "inverse_bind_matrices" => Value::floats(it.inverse_bind_matrices()?.into_flattened(), 4, 4)),
-        "Animation" => fields!(it = at(asset.animations(), index)?; name;
-            "duration" => it.decode()?.duration(),
+        "Animation" => fields!(it = at(asset.animations(), index)?; name, duration;
             "channels" => Vec::from_iter(it.channels()?.map(|it| Value::Item("Channel", index, it.index())))),
         "Channel" => fields!(it = channel(asset, index, part)?; node, path, pointer, interpolation;
             "times" => it.input(),

@@ -18,18 +18,21 @@ pub fn upload_plan<'py>(
     allow: Vec<String>,
     keep_integers: bool,
     primitive_restart: Option<bool>,
-) -> PyResult<(Bound<'py, PyAny>, String)> {
-    let (data, layout) = asset.read(py, |asset| {
-        let options = PlanOptions::new(api.parse()?).keep_integers(keep_integers);
+) -> PyResult<(Bound<'py, PyAny>, String, Vec<String>)> {
+    let (data, layout, ignored) = asset.read(py, |asset| {
+        let options = PlanOptions::new(api.parse()?)
+            .keep_integers(keep_integers)
+            .skip_unusable(attributes.is_empty());
         let options = primitive_restart
             .into_iter()
             .fold(options, PlanOptions::primitive_restart);
         let options = attributes.into_iter().fold(options, PlanOptions::attribute);
         let plan = asset.upload_plan(allow.into_iter().fold(options, PlanOptions::allow))?;
         let layout = serde_json::to_string(&plan).map_err(|error| Error::write(error.into()))?;
-        Ok((plan.to_vec()?, layout))
+        let ignored = plan.left_out().iter().map(Error::to_string).collect();
+        Ok((plan.to_vec()?, layout, ignored))
     })?;
-    Ok((flat(py, data), layout))
+    Ok((flat(py, data), layout, ignored))
 }
 
 /// A `gltf_geom.Field`.

@@ -302,10 +302,9 @@ fn animations(source: &Source<'_>) -> Result<Vec<AnimationSummary>> {
         channels: animation.channels.len(),
         duration: scene::duration(animation, &mut end),
     };
-    Ok(source
-        .animations()?
-        .iter()
-        .map(Item::lenient)
-        .map(describe)
-        .collect())
+    let animations = match source.animations() {
+        Err(error) if matches!(error.kind(), crate::ErrorKind::WrongType { .. }) => &[],
+        animations => animations?,
+    };
+    Ok(animations.iter().map(Item::lenient).map(describe).collect())
 }

@@ -66,7 +66,11 @@ pub fn pose(asset: &Asset<'_>, posing: &Posing) -> Result<String> {
     }
     if let Some(given) = posing.animation.as_deref() {
         let title = match given.parse::<usize>() {
-            Ok(index) => titled("animation", index, asset.animation(index)?.name()),
+            Ok(index) => titled(
+                "animation",
+                index,
+                asset.animations()?.get(index).and_then(|it| it.name()),
+            ),
             Err(_) => format!("animation {given:?}"),
         };
         facts.push(format!("{title} at {} s", posing.time.unwrap_or(0.0)));

@@ -151,3 +151,18 @@ fn a_model_may_have_more_images_than_files_may_be_open() {
         [1, 2, 3]
     );
 }
+
+#[test]
+fn the_files_beside_a_new_gltf_replace_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, arguments) = (folder.path(), ["convert", SAMPLE, "-o", "scene.gltf"]);
+    fs::write(folder.join("scene.bin"), "mine").unwrap();
+    run(folder, &arguments).fails(2, "scene.bin");
+    assert_eq!(fs::read(folder.join("scene.bin")).unwrap(), b"mine");
+
+    fs::remove_file(folder.join("scene.bin")).unwrap();
+    assert_eq!(
+        run(folder, &arguments).output(),
+        run(folder, &arguments).output()
+    );
+}

@@ -155,7 +155,9 @@ fn a_failure_leaves_the_old_output_and_nothing_else() {
     model.write(folder.path(), "in.glb");
     fs::write(folder.path().join("out.glb"), "old").unwrap();
 
-    run(folder.path(), &["export", "in.glb", "-o", "out.glb"]).fails(1, "NaN");
+    for output in ["out.glb", "new.obj", "new.stl"] {
+        run(folder.path(), &["export", "in.glb", "-o", output]).fails(1, "NaN");
+    }
     run(folder.path(), &["export", "in.glb", "-o", "out.fbx"]).fails(2, "obj, ply, stl, npz, glb");
     run(folder.path(), &["export", "in.glb", "-o", "absent/out.ply"]).fails(1, "absent/out.ply");
     run(

@@ -326,3 +326,26 @@ fn the_models_own_buffer_is_never_overwritten() {
         model.bin
     );
 }
+
+#[test]
+fn an_unusable_attribute_is_an_error_only_if_it_is_named() {
+    let (folder, mut model) = (tempfile::tempdir().unwrap(), Model::triangle());
+    model.primitive()["attributes"]["NORMAL"] = model.vectors(&[[0_f32, 0.0, 1.0]; 2]).into();
+    model.write(folder.path(), "in.glb");
+    let arguments = [
+        "pack",
+        "in.glb",
+        "--api",
+        "gl",
+        "-o",
+        "out",
+        "--attribute",
+        "NORMAL",
+    ];
+    run(folder.path(), &arguments).fails(1, "NORMAL");
+    let output = crate::program::command(folder.path(), &arguments[..6])
+        .output()
+        .unwrap();
+    assert!(output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("attributes/NORMAL"));
+}

@@ -144,6 +144,14 @@ impl Converted<'_> {
             )
         };
         let (body, model) = (self.body(false)?, self.create(path)?);
+        // The caller named only the model. Another's files may have the names beside it.
+        let create_beside = |path: &Path| match self.create(path)? {
+            file if file.replaces() && !model.replaces() => Err(Error::usage(format_args!(
+                "refusing to overwrite {}, which may belong to another model",
+                path.display()
+            ))),
+            file => Ok(file),
+        };
         let (buffer_path, buffer) = beside("bin");
         let (mut files, mut size, mut uris) = (
             Vec::new(),
@@ -154,7 +162,7 @@ impl Converted<'_> {
             },
         );
         if body.length > 0 {
-            let file = self.create(&buffer_path)?;
+            let file = create_beside(&buffer_path)?;
             size += file.write(|mut file| self.write_body(&[], &body, &mut file))?;
             files.push(file.close()?);
         }
@@ -168,7 +176,7 @@ impl Converted<'_> {
                 continue;
             }
             let (path, uri) = beside(&format!("{index}.{}", found.file_extension()));
-            let file = self.create(&path)?;
+            let file = create_beside(&path)?;
             file.write(|file| found.image.write_to(file))?;
             size += found.length;
             files.push(file.close()?);

@@ -279,9 +279,11 @@ pub(super) struct Node {
 
 impl Node {
     fn of(node: scene::Node<'_>) -> Result<Self> {
+        let mesh = node.mesh()?.map(|mesh| mesh.index());
+        let skin = mesh.map_or(Ok(None), |_| node.skin())?;
         Ok(Self {
-            mesh: node.mesh()?.map(|mesh| mesh.index()),
-            skin: node.skin()?.map(|skin| skin.index()),
+            mesh,
+            skin: skin.map(|skin| skin.index()),
             children: node.children()?.map(|child| child.index()).collect(),
             // Nothing bounds a malformed transform, so whatever it moves keeps its positions.
             transform: node
@@ -315,10 +317,13 @@ impl Graph {
             .collect::<Result<Vec<_>>>()?;
         let mut motions = vec![Motion::default(); nodes.len()];
         for (node, motion) in scene::Node::all(source)?.zip(&mut motions) {
-            let weights = node.weights()?.into_iter().flatten();
-            motion.weight = weights
-                .map(|weight| or_infinite(weight.abs()))
-                .fold(0.0, f64::max);
+            motion.weight = node.weights().map_or(f64::INFINITY, |weights| {
+                let sizes = weights
+                    .into_iter()
+                    .flatten()
+                    .map(|weight| or_infinite(weight.abs()));
+                sizes.fold(0.0, f64::max)
+            });
         }
         let mut budget = source.budget();
         for index in 0..source.animations()?.len() {

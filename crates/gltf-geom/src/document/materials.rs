@@ -223,7 +223,11 @@ impl Material {
     }
 
     fn read_texture(&mut self, json: &mut Reader<'_>, pointer: Cow<'static, str>) -> Result<()> {
-        let texture = (pointer, json.read()?);
+        let texture: (_, TextureInfo) = (pointer, json.read()?);
+        // Some exporters write -1 for no texture.
+        if texture.1.index.signed() == Some(-1) {
+            return Ok(());
+        }
         json.charge(size_of_val(&texture) + texture.0.len())?;
         memory::push(&mut self.textures, texture)
     }

@@ -124,6 +124,10 @@ impl FileFormat {
     /// Streams the mesh to `out`, which needs no buffering. See [`save`] for writing to a file.
     pub fn write(self, mesh: MeshView<'_>, mut out: impl Write + Send) -> Result<()> {
         let mesh = mesh.checked()?;
+        // Their readers know no NaN. PLY and NPZ use it for a point that is missing.
+        if matches!(self, Self::Obj | Self::Stl) {
+            mesh.bounds()?;
+        }
         let write = match self {
             Self::Obj => obj::write,
             Self::Ply => ply::write,

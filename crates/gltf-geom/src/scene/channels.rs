@@ -47,6 +47,11 @@ impl<'a> Animation<'a> {
         ))
     }
 
+    /// The time of the last key in seconds. Only the channels' times are read for it.
+    pub fn duration(&self) -> Result<f32> {
+        super::animation::read_duration(self.source, self.item.get()?)
+    }
+
     /// Reads, at once, the keys of the channels that move, morph or hide nodes, ready to sample.
     pub fn decode(&self) -> Result<DecodedAnimation> {
         DecodedAnimation::load(self.source, &AnimationId::Index(self.index()))

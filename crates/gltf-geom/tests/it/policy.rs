@@ -654,3 +654,35 @@ fn nesting_and_the_number_of_attributes_have_limits() {
             .contains("limit of 256")
     );
 }
+
+#[test]
+fn minus_one_for_a_texture_means_none() {
+    let mut model = Model::triangle();
+    let pbr = json!({"baseColorTexture": {"index": -1, "texCoord": 1}});
+    model.add("materials", json!({"pbrMetallicRoughness": pbr}));
+    let asset = model.asset();
+    let material = asset.materials().unwrap().get(0).unwrap();
+    assert!(material.base_color_texture().unwrap().is_none());
+}
+
+#[test]
+fn a_channel_for_a_missing_node_or_with_broken_values_leaves_the_duration() {
+    let mut model = Model::triangle();
+    let samplers = json!([{"input": model.scalars(&[0_f32, 3.0]), "output": 99}]);
+    let channel = |node| json!([{"sampler": 0, "target": {"node": node, "path": "scale"}}]);
+    model.add("nodes", json!({}));
+    for node in [0, 7] {
+        model.add(
+            "animations",
+            json!({"samplers": samplers, "channels": channel(node)}),
+        );
+    }
+    let asset = model.asset();
+    assert!(
+        asset
+            .animations()
+            .unwrap()
+            .all(|it| it.duration().unwrap() == 3.0)
+    );
+    assert_eq!(asset.animation(1).unwrap().channels().len(), 0);
+}

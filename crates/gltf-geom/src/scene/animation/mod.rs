@@ -102,30 +102,17 @@ impl DecodedAnimation {
         let index = find(source.animations()?, id)?;
         let json = source.animations()?[index].get()?;
 
-        // Channels that set anything else count only for the duration, and only if they are sound.
-        let (mut plan, mut times) = (Plan::new(source, source.budget())?, HashMap::new());
-        for input in inputs(json).filter(|&input| input < source.document.accessors.len()) {
-            match Layout::of(source, input).and_then(|it| it.require(&[ElementType::Scalar])) {
-                Err(error) if is_malformed(&error) => {}
-                layout => _ = times.insert(input, plan.add(layout?, ReadAs::Floats)?),
-            }
-        }
+        let plan = Plan::new(source, source.budget())?;
         let Tracks { list, streams, .. } = Tracks::read(source, index, plan)?;
-
         let mut channels = memory::with_capacity(list.len())?;
         for (target, sampler) in list {
             if let Target::Node(node, property) = target {
                 channels.push((node, property, sampler?));
             }
         }
-        let last_time = |input| {
-            let last = streams.floats(*times.get(&input)?).last();
-            last.filter(|time| time.is_finite())
-                .map(|&time| f64::from(time))
-        };
         Ok(Self {
             name: json.name.as_deref().map(Into::into),
-            duration: duration(json, last_time).unwrap_or(0.0).max(0.0) as f32,
+            duration: read_duration(source, json)?,
             channels,
             streams,
         })
@@ -377,4 +364,22 @@ fn find(animations: &[Item<document::Animation>], id: &AnimationId) -> Result<us
     (index < animations.len())
         .then_some(index)
         .ok_or_else(|| Error::no_such("animation", index, animations.len()))
+}
+
+/// The time of an animation's last key, from those of its lists of times that are sound.
+pub(super) fn read_duration(source: &Source<'_>, json: &document::Animation) -> Result<f32> {
+    let (mut plan, mut times) = (Plan::new(source, source.budget())?, HashMap::new());
+    for input in inputs(json).filter(|&input| input < source.document.accessors.len()) {
+        match Layout::of(source, input).and_then(|it| it.require(&[ElementType::Scalar])) {
+            Err(error) if is_malformed(&error) => {}
+            layout => _ = times.insert(input, plan.add(layout?, ReadAs::Floats)?),
+        }
+    }
+    let streams = plan.run()?;
+    let last_time = |input| {
+        let last = streams.floats(*times.get(&input)?).last();
+        last.filter(|time| time.is_finite())
+            .map(|&time| f64::from(time))
+    };
+    Ok(duration(json, last_time).unwrap_or(0.0).max(0.0) as f32)
 }

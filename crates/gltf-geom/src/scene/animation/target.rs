@@ -59,9 +59,12 @@ impl Target {
             };
             return Self::at(source, collection, index, path, budget);
         }
-        let node = target
-            .node
-            .optional_reference("node", "nodes", source.nodes()?.len());
+        // A node that does not exist moves no vertex.
+        let count = source.nodes()?.len();
+        if target.node.position().is_some_and(|node| node >= count) {
+            return Ok(None);
+        }
+        let node = target.node.optional_reference("node", "nodes", count);
         let node = node.map_err(|error| error.inside("target"))?;
         let property = target.path.as_deref().and_then(property);
         Ok(node
