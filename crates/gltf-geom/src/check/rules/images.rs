@@ -47,28 +47,18 @@ pub(super) fn check(cx: &mut Context<'_>) {
         check_sources(cx, texture, &found);
     }
 
-    let mut note = |is_meant: fn(&&Found) -> bool, before: &str, after: &str| match found
-        .iter()
-        .filter(is_meant)
-        .count()
-    {
-        0 => {}
-        1 => cx.log.not_checked.push(format!("{before}1 image{after}")),
-        count => cx
-            .log
-            .not_checked
-            .push(format!("{before}{count} images{after}")),
-    };
-    note(
-        |found| matches!(found, Found::Bytes(_)),
-        "the pixels of ",
-        "",
-    );
-    note(
-        |found| **found == Found::OutOfReach,
-        "",
-        " outside the model and its folder",
-    );
+    let read = found.iter().filter(|it| matches!(it, Found::Bytes(_)));
+    let far = found.iter().filter(|it| **it == Found::OutOfReach);
+    let read = counted(read.count()).map(|images| format!("the pixels of {images}"));
+    let far =
+        counted(far.count()).map(|images| format!("{images} outside the model and its folder"));
+    cx.log.not_checked.extend(read.into_iter().chain(far));
+}
+
+/// Such as `3 images`, unless there are none.
+fn counted(images: usize) -> Option<String> {
+    let plural = if images == 1 { "" } else { "s" };
+    (images > 0).then(|| format!("{images} image{plural}"))
 }
 
 fn check_image(cx: &mut Context<'_>, image: Image<'_>, json: &document::Image) -> Found {

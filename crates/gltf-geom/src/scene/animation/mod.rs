@@ -102,7 +102,8 @@ impl DecodedAnimation {
         let index = find(source.animations()?, id)?;
         let json = source.animations()?[index].get()?;
 
-        let plan = Plan::new(source, source.budget())?;
+        let mut plan = Plan::new(source, source.budget())?;
+        let times = request_times(source, json, &mut plan)?;
         let Tracks { list, streams, .. } = Tracks::read(source, index, plan)?;
         let mut channels = memory::with_capacity(list.len())?;
         for (target, sampler) in list {
@@ -112,7 +113,7 @@ impl DecodedAnimation {
         }
         Ok(Self {
             name: json.name.as_deref().map(Into::into),
-            duration: read_duration(source, json)?,
+            duration: last_key(json, &times, &streams),
             channels,
             streams,
         })
@@ -366,20 +367,38 @@ fn find(animations: &[Item<document::Animation>], id: &AnimationId) -> Result<us
         .ok_or_else(|| Error::no_such("animation", index, animations.len()))
 }
 
-/// The time of an animation's last key, from those of its lists of times that are sound.
+/// An animation's duration, for which only its times are read.
 pub(super) fn read_duration(source: &Source<'_>, json: &document::Animation) -> Result<f32> {
-    let (mut plan, mut times) = (Plan::new(source, source.budget())?, HashMap::new());
+    let mut plan = Plan::new(source, source.budget())?;
+    let times = request_times(source, json, &mut plan)?;
+    Ok(last_key(json, &times, &plan.run()?))
+}
+
+/// Adds to the plan those of an animation's lists of times that are sound, by accessor.
+fn request_times(
+    source: &Source<'_>,
+    json: &document::Animation,
+    plan: &mut Plan<'_>,
+) -> Result<HashMap<usize, StreamId>> {
+    let mut times = HashMap::new();
     for input in inputs(json).filter(|&input| input < source.document.accessors.len()) {
         match Layout::of(source, input).and_then(|it| it.require(&[ElementType::Scalar])) {
             Err(error) if is_malformed(&error) => {}
             layout => _ = times.insert(input, plan.add(layout?, ReadAs::Floats)?),
         }
     }
-    let streams = plan.run()?;
+    Ok(times)
+}
+
+fn last_key(
+    json: &document::Animation,
+    times: &HashMap<usize, StreamId>,
+    streams: &Streams,
+) -> f32 {
     let last_time = |input| {
         let last = streams.floats(*times.get(&input)?).last();
         last.filter(|time| time.is_finite())
             .map(|&time| f64::from(time))
     };
-    Ok(duration(json, last_time).unwrap_or(0.0).max(0.0) as f32)
+    duration(json, last_time).unwrap_or(0.0).max(0.0) as f32
 }
